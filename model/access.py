@@ -1,0 +1,59 @@
+from datetime import datetime
+from enum import StrEnum
+
+from model.values import Ids, Record, Value
+
+
+class Role(StrEnum):
+    ADMIN = "ADMIN"
+    EDITOR = "EDITOR"
+    VIEWER = "VIEWER"
+
+
+class User(Record, frozen=True):
+    name: str
+    role: Role
+    email: str | None = None
+    owner_ids: Ids = ()
+    is_active: bool = True
+
+
+class UserEdit(Value, frozen=True):
+    """None leaves a field as it is. An empty address clears it."""
+
+    name: str | None
+    role: Role | None
+    email: str | None
+    owner_names: list[str] | None
+    is_active: bool | None
+
+
+class Token(Record, frozen=True):
+    name: str
+    secret_hash: str
+    created_at: datetime
+    # None for an ingestion token.
+    user_id: int | None = None
+    # None: every source.
+    source_oddrns: tuple[str, ...] | None = None
+    namespace_id: int | None = None
+    expires_at: datetime | None = None
+    revoked_at: datetime | None = None
+    is_from_environment: bool = False
+
+    def covers(self, source_oddrn: str | None) -> bool:
+        return self.source_oddrns is None or source_oddrn in self.source_oddrns
+
+
+class IssuedToken(Value, frozen=True):
+    token: Token
+    secret: str
+
+
+class Preferences(Record, frozen=True):
+    """What an admin sets for the whole installation. There is one row."""
+
+    resolves_anomalies: bool = False
+
+
+DEFAULT_PREFERENCES = Preferences(id=1)

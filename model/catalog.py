@@ -1,0 +1,185 @@
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+from itertools import chain
+
+from model.values import Ids, Record, Value
+
+
+class EntityKind(StrEnum):
+    TABLE = "TABLE"
+    VIEW = "VIEW"
+    FILE = "FILE"
+    FEATURE_GROUP = "FEATURE_GROUP"
+    KAFKA_TOPIC = "KAFKA_TOPIC"
+    GRAPH_NODE = "GRAPH_NODE"
+    VECTOR_STORE = "VECTOR_STORE"
+    LOOKUP_TABLE = "LOOKUP_TABLE"
+    JOB = "JOB"
+    TEST = "TEST"
+    MICROSERVICE = "MICROSERVICE"
+    API_CALL = "API_CALL"
+    DASHBOARD = "DASHBOARD"
+    DAG = "DAG"
+    ML_EXPERIMENT = "ML_EXPERIMENT"
+    ML_MODEL = "ML_MODEL"
+    ML_MODEL_TRAINING = "ML_MODEL_TRAINING"
+    ML_MODEL_INSTANCE = "ML_MODEL_INSTANCE"
+    ML_MODEL_ARTIFACT = "ML_MODEL_ARTIFACT"
+    DATABASE_SERVICE = "DATABASE_SERVICE"
+    API_SERVICE = "API_SERVICE"
+    KAFKA_SERVICE = "KAFKA_SERVICE"
+    DOMAIN = "DOMAIN"
+    ENTITY_RELATIONSHIP = "ENTITY_RELATIONSHIP"
+    GRAPH_RELATIONSHIP = "GRAPH_RELATIONSHIP"
+    UNKNOWN = "UNKNOWN"
+
+
+class Direction(StrEnum):
+    DOWNSTREAM = "DOWNSTREAM"
+    UPSTREAM = "UPSTREAM"
+
+
+class Owner(Record, frozen=True):
+    name: str
+
+
+class Tag(Record, frozen=True):
+    name: str
+
+
+class Namespace(Record, frozen=True):
+    name: str
+    is_restricted: bool = False
+    owner_ids: Ids = ()
+
+
+class DataSource(Record, frozen=True):
+    oddrn: str
+    name: str
+    description: str | None = None
+    namespace_id: int | None = None
+
+
+class Declaration(Value, frozen=True, omit_defaults=True):
+    """How one source links an entity to the rest. `digest` stands for its whole shape."""
+
+    source_id: int
+    digest: int
+    name: str
+    kind: EntityKind
+    owner_ids: Ids = ()
+    tag_ids: Ids = ()
+    input_ids: Ids = ()
+    output_ids: Ids = ()
+    dataset_ids: Ids = ()
+    member_ids: Ids = ()
+    group_ids: Ids = ()
+
+
+def _merged(groups: Iterable[Ids]) -> Ids:
+    return tuple(dict.fromkeys(chain.from_iterable(groups)))
+
+
+class Entity(Record, frozen=True):
+    oddrn: str
+    home_id: int | None = None
+    # In the order in which their sources first declared the entity.
+    declarations: tuple[Declaration, ...] = ()
+    # The sources that name it, kept while it has no home.
+    referrer_ids: Ids = ()
+    assigned_namespace_id: int | None = None
+    assigned_owner_ids: Ids = ()
+    assigned_tag_ids: Ids = ()
+    deleted_at: datetime | None = None
+
+    def declaration_by(self, source_id: int | None) -> Declaration | None:
+        for declaration in self.declarations:
+            if declaration.source_id == source_id:
+                return declaration
+        return None
+
+    @property
+    def main_declaration(self) -> Declaration | None:
+        if len(self.declarations) > 1:
+            return self.declaration_by(self.home_id) or self.declarations[0]
+        return self.declarations[0] if self.declarations else None
+
+    @property
+    def name(self) -> str:
+        declaration = self.main_declaration
+        return declaration.name if declaration else self.oddrn
+
+    @property
+    def kind(self) -> EntityKind:
+        declaration = self.main_declaration
+        return declaration.kind if declaration else EntityKind.UNKNOWN
+
+    @property
+    def is_placeholder(self) -> bool:
+        return not self.declarations
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.deleted_at is not None
+
+    def _linked(self, attribute: str, assigned: Ids = ()) -> Ids:
+        if len(self.declarations) == 1 and not assigned:
+            only: Ids = getattr(self.declarations[0], attribute)
+            return only
+        return _merged([assigned, *(getattr(each, attribute) for each in self.declarations)])
+
+    @property
+    def owner_ids(self) -> Ids:
+        return self._linked("owner_ids", self.assigned_owner_ids)
+
+    @property
+    def tag_ids(self) -> Ids:
+        return self._linked("tag_ids", self.assigned_tag_ids)
+
+    @property
+    def dataset_ids(self) -> Ids:
+        return self._linked("dataset_ids")
+
+    @property
+    def member_ids(self) -> Ids:
+        return self._linked("member_ids")
+
+    @property
+    def group_ids(self) -> Ids:
+        return self._linked("group_ids")
+
+    @property
+    def edges(self) -> set[tuple[int, int]]:
+        """The lineage edges that this entity declares, each as (from, to)."""
+        own = self.id
+        return {(other, own) for other in self._linked("input_ids") if other != own} | {
+            (own, other) for other in self._linked("output_ids") if other != own
+        }
+
+
+class EntityFilter(Value, frozen=True):
+    words: tuple[str, ...] = ()
+    kinds: tuple[EntityKind, ...] = ()
+    source_ids: Ids = ()
+    namespace_ids: Ids = ()
+    tag_ids: Ids = ()
+    owner_ids: Ids = ()
+    is_deleted: bool = False
+
+
+class LineageNode(Value, frozen=True):
+    entity: Entity
+    # Hops from the root: negative upstream.
+    distance: int
+
+
+class LineageEdge(Value, frozen=True):
+    source: Entity
+    target: Entity
+
+
+class LineageGraph(Value, frozen=True):
+    nodes: list[LineageNode]
+    edges: list[LineageEdge]
+    is_truncated: bool

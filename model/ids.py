@@ -1,0 +1,44 @@
+"""The ids that clients see. They are unique across types."""
+
+import re
+
+from model.access import Token, User
+from model.alerts import Alert
+from model.catalog import DataSource, Entity, Namespace, Owner, Tag
+from model.halts import MaintenanceWindow
+
+Node = Alert | Entity | DataSource | Namespace | Owner | Tag | User | Token | MaintenanceWindow
+
+_PREFIXES: dict[type[Node], str] = {
+    Alert: "alert",
+    Entity: "entity",
+    DataSource: "source",
+    Namespace: "namespace",
+    Owner: "owner",
+    Tag: "tag",
+    User: "user",
+    Token: "token",
+    MaintenanceWindow: "window",
+}
+_TYPES = {prefix: node_type for node_type, prefix in _PREFIXES.items()}
+_ID = re.compile(r"([a-z]+)_([1-9][0-9]{0,17})")
+_MAX_RECORD_ID = 2**31 - 1
+
+# No row has this id, so an id that is malformed or of another type finds nothing.
+NO_SUCH_ID = 0
+
+
+def public_id(node_type: type[Node], number: int) -> str:
+    return f"{_PREFIXES[node_type]}_{number}"
+
+
+def type_of(public: str) -> type[Node] | None:
+    return _TYPES.get(public.partition("_")[0])
+
+
+def parse_id(node_type: type[Node], public: str) -> int:
+    match = _ID.fullmatch(public)
+    if match is None or match[1] != _PREFIXES[node_type]:
+        return NO_SUCH_ID
+    number = int(match[2])
+    return number if node_type is Alert or number <= _MAX_RECORD_ID else NO_SUCH_ID

@@ -1,0 +1,92 @@
+"""What producers tell Tocsin, in the one form that every inbound format is parsed into."""
+
+from datetime import datetime
+
+from model.alerts import AlertType, AnomalyDetails, RunStatus, Severity
+from model.shapes import Shape
+from model.values import END_OF_TIME, Value
+
+
+class SourceReport(Value, frozen=True):
+    place: str
+    oddrn: str
+    name: str
+    description: str | None = None
+    namespace_name: str | None = None
+
+
+class RunReport(Value, frozen=True):
+    place: str
+    job_oddrn: str
+    # The alert that a failure raises: FAILED_JOB or FAILED_DQ_TEST.
+    type: AlertType
+    # Tells this run from the job's others.
+    key: int
+    name: str
+    status: RunStatus
+    started_at: datetime | None
+    ended_at: datetime | None
+    reason: str | None = None
+    severity: Severity | None = None
+
+    @property
+    def claimed_at(self) -> datetime:
+        """Its end, else its start. A run with neither counts as future, so as just received."""
+        return self.ended_at or self.started_at or END_OF_TIME
+
+
+class AnomalyReport(Value, frozen=True):
+    place: str
+    entity_oddrn: str
+    fingerprint: str
+    started_at: datetime
+    # None while it fires.
+    ended_at: datetime | None
+    severity: Severity
+    description: str | None
+    details: AnomalyDetails
+
+
+class Problem(Value, frozen=True):
+    """An item that was not stored: where it stands in the request, and why."""
+
+    place: str
+    message: str
+    oddrn: str | None = None
+    is_forbidden: bool = False
+
+
+class Batch(Value, frozen=True):
+    format: str
+    source_oddrn: str | None = None
+    sources: tuple[SourceReport, ...] = ()
+    shapes: tuple[Shape, ...] = ()
+    runs: tuple[RunReport, ...] = ()
+    anomalies: tuple[AnomalyReport, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.sources) + len(self.shapes) + len(self.runs) + len(self.anomalies)
+
+
+class Receipt(Value, frozen=True):
+    accepted_count: int
+    rejected_count: int
+    # The first of the rejected items.
+    problems: tuple[Problem, ...]
+
+
+class IngestionProblem(Value, frozen=True):
+    """A problem in the log. One that comes again is counted, not listed again."""
+
+    id: int
+    format: str
+    source_oddrn: str | None
+    token_id: int
+    place: str
+    oddrn: str | None
+    message: str
+    count: int
+    first_seen_at: datetime
+    last_seen_at: datetime

@@ -1,0 +1,1 @@
+"""Tables, named queries, migrations, the event log and the embedded server."""

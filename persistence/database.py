@@ -1,0 +1,146 @@
+"""Connection pools, and the line between a database fault and any other."""
+
+import logging
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, Protocol
+
+import asyncpg
+from sqlalchemy import Executable
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+
+from model.errors import Unavailable
+
+logger = logging.getLogger("tocsin.database")
+
+# Connection, rollback, resources, operator intervention, I/O; then a lock timeout, a timed-out
+# idle transaction, and a write to a standby.
+_PASSING_FAULTS = ("08", "40", "53", "57", "58", "55P03", "25P03", "25006")
+
+_SESSION_SETTINGS = {
+    "application_name": "tocsin",
+    "timezone": "UTC",
+    "jit": "off",
+    "synchronous_commit": "on",
+    "lock_timeout": "20s",
+    # A frozen process loses the log's lock before those who wait for it give up.
+    "idle_in_transaction_session_timeout": "10s",
+}
+# A plan is kept for as long as its connection, and one made while a table was empty would scan it.
+_INDEXES_ONLY = {"enable_seqscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off"}
+
+
+class Sql(Protocol):
+    async def scalar(
+        self, statement: Executable, parameters: Mapping[str, Any] | None = None
+    ) -> Any: ...
+
+
+class DatabaseUnavailable(Unavailable):
+    def __init__(self, is_disconnect: bool = False) -> None:
+        super().__init__("Tocsin's database is not answering. Try again shortly.")
+        self.is_disconnect = is_disconnect
+
+
+@contextmanager
+def _translating_faults() -> Iterator[None]:
+    try:
+        yield
+    except (DBAPIError, asyncpg.PostgresError, PoolTimeout, OSError) as error:
+        cause = getattr(error, "orig", error)
+        is_disconnect = getattr(error, "connection_invalidated", False)
+        if not (
+            is_disconnect
+            or isinstance(error, PoolTimeout | OSError)
+            or (getattr(cause, "sqlstate", None) or "").startswith(_PASSING_FAULTS)
+        ):
+            raise
+        logger.warning("The database is unavailable: %s", cause)
+        raise DatabaseUnavailable(is_disconnect) from error
+
+
+def create_engine(dsn: str, size: int, settings: Mapping[str, str], **options: Any) -> AsyncEngine:
+    async def connect() -> Any:
+        return await asyncpg.connect(
+            dsn, timeout=10, server_settings={**_SESSION_SETTINGS, **settings}
+        )
+
+    return create_async_engine(
+        "postgresql+asyncpg://",
+        async_creator=connect,
+        pool_size=size,
+        max_overflow=0,
+        pool_timeout=10,
+        hide_parameters=True,
+        **options,
+    )
+
+
+class Pool:
+    """Runs single reads, each in a snapshot of its own."""
+
+    def __init__(self, dsn: str, size: int, statement_timeout: str) -> None:
+        self.engine = create_engine(
+            dsn,
+            size,
+            {"statement_timeout": statement_timeout},
+            isolation_level="AUTOCOMMIT",
+            pool_reset_on_return=None,
+        )
+
+    async def scalar(
+        self, statement: Executable, parameters: Mapping[str, Any] | None = None
+    ) -> Any:
+        try:
+            return await self._scalar(statement, parameters)
+        except DatabaseUnavailable as fault:
+            # The first use of a pool after Postgres restarts finds it dead, and renews it.
+            if not fault.is_disconnect:
+                raise
+            return await self._scalar(statement, parameters)
+
+    async def _scalar(self, statement: Executable, parameters: Mapping[str, Any] | None) -> Any:
+        with _translating_faults():
+            connection = await self.engine.connect()
+            try:
+                return await connection.scalar(statement, parameters)
+            finally:
+                await connection.close()
+
+
+class Database:
+    """Requests, the log's reader and the writer each have their pool, so none starves another."""
+
+    def __init__(self, dsn: str) -> None:
+        self.dsn = dsn
+        self.readers = Pool(dsn, 8, "10s")
+        self.log_reader = Pool(dsn, 1, "30s")
+        self._writer = create_engine(dsn, 1, {"statement_timeout": "60s", **_INDEXES_ONLY})
+        self._loader = create_engine(
+            dsn,
+            1,
+            {"statement_timeout": "5min", "work_mem": "64MB"},
+            isolation_level="REPEATABLE READ",
+        )
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[AsyncConnection]:
+        with _translating_faults():
+            async with self._writer.begin() as connection:
+                yield connection
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[AsyncConnection]:
+        """Several reads that see the same instant."""
+        try:
+            with _translating_faults():
+                async with self._loader.begin() as connection:
+                    yield connection
+        finally:
+            await self._loader.dispose()
+
+    async def close(self) -> None:
+        for engine in (self.readers.engine, self.log_reader.engine, self._writer):
+            await engine.dispose()

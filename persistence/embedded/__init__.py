@@ -1,0 +1,1 @@
+"""The Postgres server that Tocsin runs when it is given none."""

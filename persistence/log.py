@@ -1,0 +1,84 @@
+"""The event log.
+
+A writer locks the one row of `log_end` before it reads anything and holds it until it commits.
+So positions have no gaps, follow commit order, and every snapshot sees a prefix of the log.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec.structs import asdict
+from sqlalchemy import text
+
+from model.entity_sets import EntitySet
+from model.events import Event, LogEnd
+from persistence import tables
+from persistence.alert_criteria import is_member
+from persistence.database import Sql
+from persistence.rows import Query, Writes, columns
+
+_END = Query(LogEnd, f"SELECT {columns(LogEnd)} FROM log_end WHERE id = 1")
+_LOCK = Query(LogEnd, f"SELECT {columns(LogEnd)} FROM log_end WHERE id = 1 FOR UPDATE")
+_BETWEEN = Query(
+    Event, "SELECT * FROM events WHERE position BETWEEN :first AND :last ORDER BY position"
+)
+_STAMP = text("SELECT stamp FROM events WHERE position = :position")
+_OF_ENTITIES = Query(
+    Event,
+    f"""
+    SELECT event.* FROM unnest(CAST(:entity_ids AS integer[])) AS wanted (id), LATERAL (
+        SELECT * FROM events
+        WHERE entity_id = wanted.id AND position < :before
+            AND NOT {is_member("test_id", "hidden")}
+        ORDER BY position DESC LIMIT :limit
+    ) AS event
+    """,
+)
+# The last event stays, since it is what an idle reader's cursor is checked against.
+_DELETE_OLDEST = text(
+    """
+    WITH oldest AS (SELECT position, at FROM events ORDER BY position LIMIT :limit),
+    deleted AS (
+        DELETE FROM events
+        WHERE position <= (SELECT max(position) FROM oldest WHERE at < :cutoff)
+            AND position < (SELECT position FROM log_end WHERE id = 1)
+        RETURNING 1
+    )
+    SELECT count(*) FROM deleted
+    """
+)
+
+
+async def read_end(sql: Sql) -> LogEnd:
+    return (await _END.all(sql))[0]
+
+
+async def lock(transaction: Sql) -> LogEnd:
+    return (await _LOCK.all(transaction))[0]
+
+
+def append(writes: Writes, events: Sequence[Event], end: LogEnd) -> None:
+    writes.append(tables.events, events)
+    writes.put(tables.log_end, 1, {"id": 1, **asdict(end)})
+
+
+async def between(sql: Sql, first: int, last: int) -> list[Event]:
+    return await _BETWEEN.all(sql, first=first, last=last)
+
+
+async def stamp_at(sql: Sql, position: int) -> int | None:
+    stamp: int | None = await sql.scalar(_STAMP, {"position": position})
+    return stamp
+
+
+async def of_entities(
+    sql: Sql, entity_ids: Sequence[int], hidden: EntitySet, before: int, limit: int
+) -> list[Event]:
+    return await _OF_ENTITIES.all(
+        sql, entity_ids=entity_ids, hidden=hidden.bits, before=before, limit=limit
+    )
+
+
+async def delete_oldest(transaction: Sql, cutoff: datetime, limit: int) -> int:
+    deleted: int = await transaction.scalar(_DELETE_OLDEST, {"cutoff": cutoff, "limit": limit})
+    return deleted

@@ -1,0 +1,272 @@
+"""The tables. A column has the name of the model field that it holds.
+
+Tables that grow with every report have no foreign keys: checking them costs more than the insert,
+and every write goes through one lock (see log.py).
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "uq": "%(table_name)s_%(column_0_name)s_key",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+    }
+)
+
+Instant = DateTime(timezone=True)
+Ids = ARRAY(Integer)
+
+
+def _key(name: str = "id", column_type: Any = Integer) -> Column[Any]:
+    return Column(name, column_type, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, column_type: Any, *rules: Any, unique: bool = False) -> Column[Any]:
+    return Column(name, column_type, *rules, nullable=False, unique=unique or None)
+
+
+log_end = Table(
+    "log_end",
+    metadata,
+    _key(),
+    _required("position", BigInteger),
+    _required("stamp", BigInteger),
+    _required("moved_position", BigInteger),
+    _required("last_alert_id", BigInteger),
+    _required("last_entity_id", Integer),
+    _required("last_record_id", Integer),
+)
+
+events = Table(
+    "events",
+    metadata,
+    _key("position", BigInteger),
+    _required("stamp", BigInteger),
+    _required("at", Instant),
+    Column("actor_id", Integer),
+    Column("entity_id", Integer),
+    Column("test_id", Integer),
+    _required("body", JSON),
+    Index("events_of_entity", "entity_id", "position"),
+)
+
+preferences = Table("preferences", metadata, _key(), _required("resolves_anomalies", Boolean))
+
+owners = Table("owners", metadata, _key(), _required("name", Text, unique=True))
+
+tags = Table("tags", metadata, _key(), _required("name", Text, unique=True))
+
+namespaces = Table(
+    "namespaces",
+    metadata,
+    _key(),
+    _required("name", Text, unique=True),
+    _required("is_restricted", Boolean),
+    _required("owner_ids", Ids),
+)
+
+data_sources = Table(
+    "data_sources",
+    metadata,
+    _key(),
+    _required("oddrn", Text, unique=True),
+    _required("name", Text),
+    Column("description", Text),
+    Column("namespace_id", Integer, ForeignKey("namespaces.id")),
+)
+
+users = Table(
+    "users",
+    metadata,
+    _key(),
+    _required("name", Text, unique=True),
+    _required("role", Text),
+    Column("email", Text),
+    _required("owner_ids", Ids),
+    _required("is_active", Boolean),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    _key(),
+    _required("name", Text),
+    _required("secret_hash", Text, unique=True),
+    _required("created_at", Instant),
+    Column("user_id", Integer, ForeignKey("users.id")),
+    Column("source_oddrns", ARRAY(Text)),
+    Column("namespace_id", Integer, ForeignKey("namespaces.id")),
+    Column("expires_at", Instant),
+    Column("revoked_at", Instant),
+    _required("is_from_environment", Boolean),
+)
+
+entities = Table(
+    "entities",
+    metadata,
+    _key(),
+    _required("oddrn", Text, unique=True),
+    Column("home_id", Integer),
+    _required("declarations", JSON),
+    _required("referrer_ids", Ids),
+    Column("assigned_namespace_id", Integer),
+    _required("assigned_owner_ids", Ids),
+    _required("assigned_tag_ids", Ids),
+    Column("deleted_at", Instant),
+)
+
+shapes = Table("shapes", metadata, _key("entity_id"), _key("source_id"), _required("shape", JSON))
+
+halt_configs = Table(
+    "halt_configs", metadata, _key(), _required("version", Integer), _required("halts", JSON)
+)
+
+maintenance_windows = Table(
+    "maintenance_windows",
+    metadata,
+    _key(),
+    _required("target", JSON),
+    _required("types", ARRAY(Text)),
+    _required("starts_at", Instant),
+    _required("ends_at", Instant),
+    _required("reason", Text),
+    _required("set_at", Instant),
+    _required("set_by_id", Integer, ForeignKey("users.id")),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _key("job_id"),
+    _key("key", BigInteger),
+    _required("type", Text),
+    _required("name", Text),
+    _required("status", Text),
+    Column("severity", Text),
+    Column("reason", Text),
+    Column("started_at", Instant),
+    Column("ended_at", Instant),
+    _required("claimed_at", Instant),
+    _required("ran_at", Instant),
+    _required("received_at", Instant),
+    Index("runs_in_order", "job_id", "ran_at"),
+)
+
+heads = Table(
+    "heads",
+    metadata,
+    _key("job_id"),
+    _key("type", Text),
+    Column("run_key", BigInteger),
+    _required("settled_ids", Ids),
+    _required("is_held", Boolean),
+    Column("forgotten_until", Instant),
+    Index("heads_held", "job_id", postgresql_where=text("is_held")),
+)
+
+anomalies = Table(
+    "anomalies",
+    metadata,
+    _key("entity_id"),
+    _key("fingerprint", Text),
+    _required("claimed_at", Instant),
+    _required("started_at", Instant),
+    Column("ended_at", Instant),
+    _required("is_held", Boolean),
+    _required("severity", Text),
+    Column("description", Text),
+    _required("details", JSON),
+    Index("anomalies_held", "entity_id", postgresql_where=text("is_held")),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    _key("id", BigInteger),
+    _required("entity_id", Integer),
+    Column("test_id", Integer),
+    _required("opened_at", Instant),
+    _required("last_occurred_at", Instant),
+    _required("created_at", Instant),
+    _required("status_updated_at", Instant),
+    _required("changed_position", BigInteger),
+    _required("version", Integer),
+    _required("occurrence_count", Integer),
+    _required("status", Text),
+    _required("type", Text),
+    _required("severity", Text),
+    _required("status_reason", Text),
+    Column("status_updated_by_id", Integer),
+    Column("stopped_firing_at", Instant),
+    _required("subject", Text),
+    _required("summary", Text),
+    _required("search_text", Text),
+    Index(
+        "alerts_one_open",
+        "entity_id",
+        "type",
+        "subject",
+        unique=True,
+        postgresql_where=text("status = 'OPEN'"),
+    ),
+    Index("alerts_by_last_occurrence", "status", "last_occurred_at", "id"),
+    Index("alerts_by_opening", "status", "opened_at", "id"),
+    Index("alerts_of_entity", "entity_id", "status"),
+    Index("alerts_of_test", "test_id", "status", postgresql_where=text("test_id IS NOT NULL")),
+    Index("alerts_by_resolution", "status_updated_at", postgresql_where=text("status <> 'OPEN'")),
+)
+
+occurrences = Table(
+    "occurrences",
+    metadata,
+    _key("alert_id", BigInteger),
+    _key("number"),
+    _required("occurred_at", Instant),
+    _required("description", Text),
+    _required("details", JSON),
+)
+
+status_changes = Table(
+    "status_changes",
+    metadata,
+    _key("alert_id", BigInteger),
+    _key("version"),
+    _required("status", Text),
+    _required("reason", Text),
+    _required("at", Instant),
+    Column("actor_id", Integer),
+    Column("note", Text),
+)
+
+ingestion_problems = Table(
+    "ingestion_problems",
+    metadata,
+    _key("id", BigInteger),
+    _required("format", Text),
+    Column("source_oddrn", Text),
+    _required("token_id", Integer),
+    _required("place", Text),
+    Column("oddrn", Text),
+    _required("message", Text),
+    _required("count", Integer),
+    _required("first_seen_at", Instant),
+    _required("last_seen_at", Instant),
+    Index("ingestion_problems_in_order", "last_seen_at", "id"),
+)
