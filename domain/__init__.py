@@ -1,0 +1,1 @@
+"""The rules, and the use cases that run them."""

@@ -1,0 +1,129 @@
+import secrets
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import count
+from typing import Any
+
+from msgspec.structs import replace
+
+from domain.access.session import Session, Viewer, hash_secret
+from domain.access.users import find_user, is_privy_to
+from domain.state.change import Change
+from domain.state.store import Store
+from model.access import IssuedToken, Role, Token, User
+from model.catalog import Namespace
+from model.errors import CannotStart, Forbidden, Invalid, NotFound
+from model.text import MAX_NAME, checked_oddrn, typed_text
+
+
+def _issue(change: Change, name: str, secret: str | None = None, **fields: Any) -> IssuedToken:
+    secret = secret or f"tocsin_{secrets.token_urlsafe(32)}"
+    token = Token(change.new_record_id(), name, hash_secret(secret), change.now, **fields)
+    return IssuedToken(change.save(token), secret)
+
+
+def _check_expiry(change: Change, expires_at: datetime | None, *field: str) -> None:
+    if expires_at and expires_at <= change.now:
+        raise Invalid("This time has already passed.", *field)
+
+
+def visible_tokens(viewer: Viewer) -> list[Token]:
+    return [
+        token for token in viewer.store.mirror.records.tokens if is_privy_to(viewer, token.user_id)
+    ]
+
+
+async def create_user_token(
+    session: Session, user_id: int, name: str, expires_at: datetime | None
+) -> IssuedToken:
+    async with session.change() as (change, viewer):
+        if not is_privy_to(viewer, user_id):
+            raise Forbidden("Only an admin can create a token for another user.", "userId")
+        user = find_user(change, user_id, "userId")
+        _check_expiry(change, expires_at, "expiresAt")
+        # Or the holder of an expiring token could outlast it.
+        if not viewer.is_admin and (own_end := viewer.token.expires_at):
+            expires_at = min(expires_at or own_end, own_end)
+        name = typed_text(name, MAX_NAME, "name")
+        return _issue(change, name, user_id=user.id, expires_at=expires_at)
+
+
+async def create_ingestion_token(
+    session: Session,
+    name: str,
+    source_oddrns: Sequence[str] | None,
+    namespace_id: int | None,
+    expires_at: datetime | None,
+) -> IssuedToken:
+    async with session.change() as (change, viewer):
+        viewer.require_admin("create ingestion tokens")
+        if source_oddrns is not None:
+            if not source_oddrns:
+                raise Invalid(
+                    "Name a data source, or leave this out for all.", "input", "dataSourceOddrns"
+                )
+            source_oddrns = tuple(
+                checked_oddrn(oddrn, "input", "dataSourceOddrns", str(n))
+                for n, oddrn in enumerate(source_oddrns)
+            )
+        if namespace_id is not None:
+            viewer.find(Namespace, namespace_id, "input", "namespaceId")
+        _check_expiry(change, expires_at, "input", "expiresAt")
+        return _issue(
+            change,
+            typed_text(name, MAX_NAME, "input", "name"),
+            source_oddrns=source_oddrns,
+            namespace_id=namespace_id,
+            expires_at=expires_at,
+        )
+
+
+async def revoke_token(session: Session, token_id: int) -> Token:
+    async with session.change() as (change, viewer):
+        token = change.records.tokens.get(token_id)
+        if token is None or not is_privy_to(viewer, token.user_id):
+            raise NotFound("There is no such token.", "id")
+        if token.is_from_environment and not token.revoked_at:
+            raise Invalid("To revoke this token, change or unset TOCSIN_ADMIN_TOKEN.", "id")
+        return change.save(replace(token, revoked_at=token.revoked_at or change.now))
+
+
+def _an_admin(change: Change) -> User:
+    users = change.records.users
+    admins = [user for user in users if user.role is Role.ADMIN and user.is_active]
+    if admins:
+        return min(admins, key=lambda user: user.id)
+    names = (f"admin{n or ''}" for n in count())
+    name = next(name for name in names if users.find(name) is None)
+    return change.save(User(change.new_record_id(), name, Role.ADMIN))
+
+
+async def create_admin_token(store: Store, name: str) -> str:
+    """For whoever can reach the database itself."""
+    async with store.change() as change:
+        name = typed_text(name, MAX_NAME, "name")
+        return _issue(change, name, user_id=_an_admin(change).id).secret
+
+
+async def set_up_admin(store: Store, configured_secret: str | None) -> str | None:
+    """Make the configured token the only one of its kind. At a first start with none, make one.
+
+    Returns the secret that was made, which cannot be had again.
+    """
+    async with store.change() as change:
+        tokens = change.records.tokens
+        is_first_start = not any(tokens)
+        wanted = tokens.find(hash_secret(configured_secret)) if configured_secret else None
+        if wanted and wanted.revoked_at and not wanted.is_from_environment:
+            raise CannotStart("TOCSIN_ADMIN_TOKEN is a token that was revoked. Choose another.")
+        for token in list(tokens):
+            if token.is_from_environment and token is not wanted and not token.revoked_at:
+                change.save(replace(token, revoked_at=change.now))
+        if wanted and wanted.is_from_environment:
+            change.save(replace(wanted, revoked_at=None, user_id=_an_admin(change).id))
+        elif configured_secret and not wanted:
+            name, user_id = "TOCSIN_ADMIN_TOKEN", _an_admin(change).id
+            _issue(change, name, configured_secret, user_id=user_id, is_from_environment=True)
+        elif is_first_start:
+            return _issue(change, "First start", user_id=_an_admin(change).id).secret
+        return None

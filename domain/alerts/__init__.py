@@ -1,0 +1,1 @@
+"""Raising, holding, listing and resolving alerts."""

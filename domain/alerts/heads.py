@@ -1,0 +1,141 @@
+"""Failed jobs and tests: keeps each one's head, and its alerts in line with that head."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from domain.alerts import run_rules, wording
+from domain.alerts.holds import Holds
+from domain.alerts.ledger import Ledger
+from domain.state.change import Change
+from model.alerts import Alert, AlertType, StatusReason
+from model.catalog import Entity
+from model.reports import RunReport
+from model.runs import Head, Run
+from persistence import runs
+
+RUN_TYPES = (AlertType.FAILED_JOB, AlertType.FAILED_DQ_TEST)
+
+
+def target_ids(job: Entity, alert_type: AlertType) -> tuple[int, ...]:
+    """A test alerts on each of its datasets, or on itself while none is known."""
+    return (alert_type is AlertType.FAILED_DQ_TEST and job.dataset_ids) or (job.id,)
+
+
+class Heads:
+    def __init__(self, change: Change, ledger: Ledger, holds: Holds) -> None:
+        self._change = change
+        self._ledger = ledger
+        self._holds = holds
+        self._loaded: set[int] = set()
+        self._heads: dict[tuple[int, AlertType], Head] = {}
+        self._runs: defaultdict[int, dict[int | None, Run]] = defaultdict(dict)
+
+    async def load(
+        self, job_ids: Iterable[int], run_keys: Collection[tuple[int, int]] = ()
+    ) -> None:
+        sql, last_stored = self._change.sql, self._change.mirror.end.last_entity_id
+        wanted = {each for each in job_ids if each <= last_stored} - self._loaded
+        self._loaded |= wanted
+        keys = set(run_keys)
+        for head in await runs.heads_of(sql, wanted):
+            self._heads[head.job_id, head.type] = head
+            if head.run_key is not None:
+                keys.add((head.job_id, head.run_key))
+        for run in await runs.by_key(sql, keys):
+            self._runs[run.job_id].setdefault(run.key, run)
+        await self._ledger.load(wanted)
+
+    async def record(self, job: Entity, report: RunReport, is_history: bool) -> None:
+        """Store a run. Only a change of head changes alerts."""
+        head = self._heads.get((job.id, report.type)) or Head(job.id, report.type)
+        history = self._runs[job.id]
+        known, leader = history.get(report.key), history.get(head.run_key)
+        if not run_rules.is_news(report, known, head):
+            return
+        run = history[report.key] = run_rules.as_run(job.id, report, known, self._change.now)
+        runs.put_run(self._change.writes, run)
+        self._restore_what_it_ran_on(job, run)
+
+        if leader is None or leader.key != run.key:
+            if run.is_decisive and (leader is None or run.order >= leader.order):
+                fresh = replace(head, run_key=run.key, settled_ids=())
+                self._reconcile(fresh, StatusReason.RECOVERED, is_history)
+        elif run.status is not leader.status:
+            successor = run if run.is_decisive else await self._latest_decisive(head)
+            is_same_failure = leader.is_failure and successor is not None and successor.is_failure
+            corrected = replace(
+                head,
+                run_key=successor.key if successor else None,
+                settled_ids=head.settled_ids if is_same_failure else (),
+            )
+            reason = StatusReason.RECOVERED if successor is run else StatusReason.RUN_CORRECTED
+            self._reconcile(corrected, reason, is_history)
+
+    def _restore_what_it_ran_on(self, job: Entity, run: Run) -> None:
+        if self._change.mirror.index.deleted:
+            for entity in self._change.records.entities.each({job.id, *target_ids(job, run.type)}):
+                if entity.deleted_at and run.ran_at > entity.deleted_at:
+                    self._change.edit(entity, deleted_at=None)
+
+    async def _latest_decisive(self, head: Head) -> Run | None:
+        history = self._runs[head.job_id]
+        in_hand = [run.key for run in history.values()]
+        if stored := await runs.latest_decisive(self._change.sql, head, in_hand):
+            history[stored.key] = stored
+        decisive = [run for run in history.values() if run.is_decisive and run.type is head.type]
+        return max(decisive, key=attrgetter("order"), default=None)
+
+    def review(self, job_id: int) -> None:
+        """Reconcile after something other than the head changed: datasets, halts, deletion."""
+        for alert_type in RUN_TYPES:
+            if head := self._heads.get((job_id, alert_type)):
+                self._reconcile(head)
+
+    def dismiss(self, alerts: Iterable[Alert]) -> None:
+        """A person's resolution also covers the failure that a halt is holding for that alert."""
+        for alert in alerts:
+            head = self._heads.get((alert.test_id or alert.entity_id, alert.type))
+            if head and head.is_held:
+                self._keep(replace(head, settled_ids=tuple({*head.settled_ids, alert.entity_id})))
+
+    def _reconcile(
+        self, head: Head, why_not_failing: StatusReason | None = None, is_history: bool = False
+    ) -> None:
+        """The one place where alerts follow heads. `why_not_failing` comes with a new head.
+
+        Without one, an alert that a person reopened stays open although its head is a success.
+        """
+        entities, ledger = self._change.records.entities, self._ledger
+        job, run = entities[head.job_id], self._runs[head.job_id].get(head.run_key)
+        failure = run if run and run.is_failure else None
+        named = target_ids(job, head.type)
+        targets = {e.id: e for e in entities.each(named) if not (e.is_deleted or job.is_deleted)}
+        settled, is_held = set(head.settled_ids), False
+
+        for alert in ledger.open_alerts(job.id, head.type):
+            if why_not_failing and not failure:
+                ledger.set_status(alert, why_not_failing)
+            elif alert.entity_id not in targets:
+                is_deleted = alert.entity_id in named
+                reason = StatusReason.ENTITY_DELETED if is_deleted else StatusReason.TEST_MOVED
+                ledger.set_status(alert, reason)
+                settled.discard(alert.entity_id)
+
+        for target in targets.values():
+            if failure is None or target.id in settled:
+                continue
+            if self._holds.is_held(head.type, target, job):
+                is_held = True
+            else:
+                ledger.observe(wording.failed_run(failure, job, target), is_history)
+                settled.add(target.id)
+
+        self._keep(replace(head, settled_ids=tuple(sorted(settled)), is_held=is_held))
+
+    def _keep(self, head: Head) -> None:
+        if head != self._heads.get((head.job_id, head.type)):
+            self._heads[head.job_id, head.type] = head
+            runs.put_head(self._change.writes, head)

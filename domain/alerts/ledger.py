@@ -1,0 +1,170 @@
+"""The only code that changes alerts: it keeps their versions, history and events in step."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from domain.state.change import Change
+from model.alerts import (
+    OCCURRENCES_KEPT_AT_EACH_END,
+    Alert,
+    AlertKey,
+    AlertStatus,
+    AlertType,
+    Occurrence,
+    Sighting,
+    StatusChange,
+    StatusReason,
+)
+from model.events import AlertChange, AlertEventKind, EarlierAlert
+from persistence import alerts
+
+_STATUS_FOR = {
+    StatusReason.RESOLVED_BY_HAND: AlertStatus.RESOLVED,
+    StatusReason.REOPENED_BY_HAND: AlertStatus.OPEN,
+}
+
+
+def _kind_of_change(before: Alert | None, after: Alert) -> AlertEventKind:
+    if not after.is_open and (before is None or before.is_open):
+        return AlertEventKind[after.status]
+    if before is None:
+        return AlertEventKind.OPENED
+    if after.status is not before.status:
+        return AlertEventKind.REOPENED
+    if after.severity is not before.severity:
+        return AlertEventKind.ESCALATED
+    if after.occurrence_count > before.occurrence_count:
+        return AlertEventKind.RECURRED
+    return AlertEventKind.UPDATED
+
+
+def earlier_state(alert: Alert) -> EarlierAlert:
+    return EarlierAlert(alert.status, alert.severity, alert.summary, alert.last_occurred_at)
+
+
+class Ledger:
+    """An alert's reporter is its test if it has one, and otherwise its entity."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._loaded: set[int] = set()
+        self._open: defaultdict[int, dict[AlertKey, Alert]] = defaultdict(dict)
+        # By alert id, what changed since the last `log_changes`.
+        self._before: dict[int, Alert | None] = {}
+        self._after: dict[int, Alert] = {}
+        self._history: set[int] = set()
+        self._occurrences: list[Occurrence] = []
+        self._counts: dict[int, int] = {}
+
+    async def load(self, reporter_ids: Iterable[int]) -> None:
+        wanted = set(reporter_ids) - self._loaded
+        self._loaded |= wanted
+        last_stored = self._change.mirror.end.last_entity_id
+        stored = [each for each in wanted if each <= last_stored]
+        for alert in await alerts.open_reported_by(self._change.sql, stored):
+            self._open[alert.test_id or alert.entity_id].setdefault(alert.key, alert)
+
+    def open_alerts(self, reporter_id: int, alert_type: AlertType | None = None) -> list[Alert]:
+        found = self._open[reporter_id].values()
+        return [alert for alert in found if alert_type in (alert.type, None)]
+
+    def find_open(self, reporter_id: int, key: AlertKey) -> Alert | None:
+        return self._open[reporter_id].get(key)
+
+    def observe(self, seen: Sighting, is_history: bool = False) -> Alert:
+        """Add an occurrence to the open alert, or open one."""
+        now, key = self._change.now, (seen.entity_id, seen.type, seen.subject)
+        if current := self.find_open(seen.test_id or seen.entity_id, key):
+            alert = self.update(
+                current,
+                summary=seen.summary,
+                severity=max(current.severity, seen.severity, key=lambda each: each.rank),
+                occurrence_count=current.occurrence_count + 1,
+                last_occurred_at=max(current.last_occurred_at, seen.at),
+                stopped_firing_at=None,
+            )
+        else:
+            alert = Alert(
+                id=self._change.new_alert_id(),
+                version=1,
+                type=seen.type,
+                status=AlertStatus.OPEN,
+                status_reason=StatusReason.RAISED,
+                severity=seen.severity,
+                entity_id=seen.entity_id,
+                test_id=seen.test_id,
+                subject=seen.subject,
+                summary=seen.summary,
+                occurrence_count=1,
+                opened_at=seen.at,
+                last_occurred_at=seen.at,
+                created_at=now,
+                status_updated_at=now,
+            )
+            self._keep(None, alert)
+        (self._history.add if is_history else self._history.discard)(alert.id)
+        self._counts[alert.id] = count = alert.occurrence_count
+        self._occurrences.append(
+            Occurrence(alert.id, count, seen.at, seen.description, seen.details)
+        )
+        return alert
+
+    def set_status(self, alert: Alert, reason: StatusReason, note: str | None = None) -> Alert:
+        change, status = self._change, _STATUS_FOR.get(reason, AlertStatus.RESOLVED_AUTOMATICALLY)
+        actor_id = change.actor_id if reason in _STATUS_FOR else None
+        alert = self.update(
+            alert,
+            status=status,
+            status_reason=reason,
+            status_updated_at=change.now,
+            status_updated_by_id=actor_id,
+        )
+        alerts.add_status_change(
+            change.writes,
+            StatusChange(alert.id, alert.version, status, reason, change.now, actor_id, note),
+        )
+        return alert
+
+    def update(self, alert: Alert, **changes: object) -> Alert:
+        version = alert.version + (alert.id not in self._before)
+        updated = replace(alert, version=version, **changes)
+        self._keep(alert, updated)
+        return updated
+
+    def _keep(self, before: Alert | None, after: Alert) -> None:
+        self._before.setdefault(after.id, before)
+        self._after[after.id] = after
+        siblings = self._open[after.test_id or after.entity_id]
+        if after.is_open:
+            siblings[after.key] = after
+        else:
+            siblings.pop(after.key, None)
+
+    def log_changes(self) -> None:
+        """One event for each alert, however much one batch did to it."""
+        change = self._change
+        change.log_edits()
+        for alert in self._after.values():
+            before = self._before[alert.id]
+            described = AlertChange(
+                kind=_kind_of_change(before, alert),
+                alert=alert,
+                earlier=earlier_state(before) if before else None,
+                is_history=alert.id in self._history and (alert.is_open or before is None),
+            )
+            position = change.log(described, alert.entity_id, alert.test_id)
+            oddrn = change.records.entities[alert.entity_id].oddrn
+            alerts.put(change.writes, alert, oddrn, position)
+        self._before, self._after, self._history = {}, {}, set()
+
+    async def finish(self) -> None:
+        self.log_changes()
+        kept, counts = OCCURRENCES_KEPT_AT_EACH_END, self._counts
+        alerts.add_occurrences(
+            self._change.writes,
+            (o for o in self._occurrences if not kept < o.number <= counts[o.alert_id] - kept),
+        )
+        if long_lived := {each: count for each, count in counts.items() if count > 2 * kept}:
+            await alerts.thin_occurrences(self._change.sql, long_lived)

@@ -1,0 +1,175 @@
+"""Reading alerts: pages, counts, and what belongs to each."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from domain.access.session import Session, Viewer
+from domain.access.visibility import Sight
+from domain.alerts import tallies
+from domain.alerts.selection import cursor_at_end, select, select_for, view_entities
+from domain.state.store import Store
+from model.alerts import (
+    Alert,
+    AlertCounts,
+    AlertFilter,
+    AlertOrder,
+    AlertStatus,
+    AlertView,
+    Occurrence,
+    StatusChange,
+    StatusReason,
+)
+from model.events import LogEnd
+from model.paging import BigInteger, Instant, Integer, Page, PageRequest
+from persistence import alert_lists, alerts
+from persistence.alert_criteria import Criteria
+from persistence.alert_lists import Slice
+
+COUNT_TIMEOUT_SECONDS = 2.0
+_EXPORT_SLICE = 2_000
+# Fetching a row by its entity costs about this many steps along a time index.
+_SORTING_COST = 2
+
+
+@dataclass(frozen=True, slots=True)
+class AlertList:
+    page: Page[Alert]
+    criteria: Criteria
+    event_cursor: str
+    # Set when the list holds only the alerts on this entity, or of this test.
+    entity_id: int | None = None
+
+
+def _slice(end: LogEnd, order: AlertOrder, request: PageRequest) -> Slice:
+    before = request.start(tuple[Instant, BigInteger])
+    return Slice(order, before, request.limit, end.last_alert_id)
+
+
+def _page(found: Sequence[Alert], order: AlertOrder, request: PageRequest) -> Page[Alert]:
+    return Page(request, found, attrgetter(order.attribute, "id"))
+
+
+async def _fetch(store: Store, criteria: Criteria, wanted: Slice) -> list[Alert]:
+    """The tallies know how many alerts match, which Postgres's planner could only guess."""
+    known, sql = store.mirror.tallies, store.database.readers
+    whole_statuses = Criteria(statuses=criteria.statuses)
+    if criteria != whole_statuses:
+        matches = known.count(criteria)
+        if not matches:
+            return []
+        steps_by_time = wanted.limit * known.count(whole_statuses) / matches
+        if matches * _SORTING_COST < steps_by_time:
+            entity_ids = list(known.entities_with_matches(criteria))
+            return await alert_lists.page_by_entity(sql, criteria, wanted, entity_ids)
+    return await alert_lists.page_by_time(sql, criteria, wanted)
+
+
+async def list_alerts(
+    store: Store, criteria: Criteria, order: AlertOrder, request: PageRequest
+) -> AlertList:
+    cursor = str(cursor_at_end(store.mirror, criteria))
+    found = await _fetch(store, criteria, _slice(store.mirror.end, order, request))
+    return AlertList(_page(found, order, request), criteria, cursor)
+
+
+async def list_for_each(
+    sight: Sight,
+    entity_ids: Sequence[int],
+    wanted: AlertFilter,
+    order: AlertOrder,
+    request: PageRequest,
+) -> list[AlertList]:
+    store, criteria = sight.store, select(sight, wanted)
+    cursor = str(cursor_at_end(store.mirror, criteria))
+    found: defaultdict[int, list[Alert]] = defaultdict(list)
+    for alert in await alert_lists.page_for_each(
+        store.database.readers, criteria, _slice(store.mirror.end, order, request), entity_ids
+    ):
+        found[alert.listed_under].append(alert)
+    return [
+        AlertList(_page(found[id_], order, request), criteria, cursor, id_) for id_ in entity_ids
+    ]
+
+
+async def count(store: Store, criteria: Criteria) -> int | None:
+    """None when counting took too long."""
+    if tallies.can_count(criteria):
+        return store.mirror.tallies.count(criteria)
+    try:
+        async with asyncio.timeout(COUNT_TIMEOUT_SECONDS):
+            sql, last_id = store.database.readers, store.mirror.end.last_alert_id
+            return (await alert_lists.count(sql, criteria, last_id))[0]
+    except TimeoutError:
+        return None
+
+
+def count_open_of(sight: Sight, entity_id: int) -> int:
+    wanted = AlertFilter(statuses=(AlertStatus.OPEN,), entity_ids=(entity_id,))
+    return sight.store.mirror.tallies.count(select(sight, wanted))
+
+
+async def count_for_each(sight: Sight, entity_ids: Sequence[int], criteria: Criteria) -> list[int]:
+    store = sight.store
+    if tallies.can_count(criteria) and criteria.entity_or_test_ids is None:
+        known = store.mirror.tallies
+        return [known.count(replace(criteria, entity_or_test_ids=(each,))) for each in entity_ids]
+    sql, last_id = store.database.readers, store.mirror.end.last_alert_id
+    counts = await alert_lists.count_for_each(sql, criteria, last_id, entity_ids)
+    return [counts[each] for each in entity_ids]
+
+
+async def count_views(viewer: Viewer, wanted: AlertFilter) -> AlertCounts:
+    store = viewer.store
+    everywhere, *views = (select_for(viewer, view, wanted) for view in AlertView)
+    if tallies.can_count(everywhere):
+        return AlertCounts(*map(store.mirror.tallies.count, (everywhere, *views)))
+    parts = [part for view in AlertView if (part := view_entities(viewer, view))]
+    sql, last_id = store.database.readers, store.mirror.end.last_alert_id
+    return AlertCounts(*await alert_lists.count(sql, everywhere, last_id, parts))
+
+
+async def export(
+    session: Session, view: AlertView, wanted: AlertFilter
+) -> AsyncIterator[list[Alert]]:
+    """Every match, newest opened first. Nothing is held open while the client reads."""
+    store, before = session.store, None
+    while True:
+        criteria = select_for(session.viewer(), view, wanted)
+        part = Slice(AlertOrder.OPENED, before, _EXPORT_SLICE, store.mirror.end.last_alert_id)
+        found = await _fetch(store, criteria, part)
+        yield found
+        if len(found) < _EXPORT_SLICE:
+            return
+        before = (found[-1].opened_at, found[-1].id)
+
+
+async def find_each(sight: Sight, ids: Sequence[int]) -> list[Alert | None]:
+    found = await alerts.by_id(sight.store.database.readers, ids)
+    visible = {alert.id: alert for alert in found if sight.sees_alert(alert)}
+    return [visible.get(each) for each in ids]
+
+
+async def occurrence_pages(
+    sight: Sight, alert_ids: Sequence[int], request: PageRequest
+) -> list[Page[Occurrence]]:
+    sql, before = sight.store.database.readers, request.start(Integer) or 2**31 - 1
+    found = defaultdict(list)
+    for occurrence in await alerts.occurrences(sql, alert_ids, before, request.limit):
+        found[occurrence.alert_id].append(occurrence)
+    return [Page(request, found[each], attrgetter("number")) for each in alert_ids]
+
+
+async def status_histories(sight: Sight, of: Sequence[Alert]) -> list[list[StatusChange]]:
+    """Oldest first. An alert's raising needs no row, since the alert itself says when."""
+    found = defaultdict(list)
+    for change in await alerts.status_changes(sight.store.database.readers, [a.id for a in of]):
+        found[change.alert_id].append(change)
+    return [
+        [StatusChange(a.id, 1, AlertStatus.OPEN, StatusReason.RAISED, a.created_at), *found[a.id]]
+        for a in of
+    ]

@@ -1,0 +1,39 @@
+"""How reports of runs combine, whatever their order and however often they come."""
+
+from datetime import datetime
+
+from model.reports import RunReport
+from model.runs import Head, Run
+
+
+def supersedes(new: RunReport, known: Run | RunReport) -> bool:
+    """Finished beats unfinished, then the later end. At the same end, another status corrects."""
+    theirs = (known.status.is_finished, known.claimed_at)
+    ours = (new.status.is_finished, new.claimed_at)
+    return ours > theirs or (ours == theirs and new.status is not known.status)
+
+
+def is_news(report: RunReport, known: Run | None, head: Head) -> bool:
+    if known:
+        return supersedes(report, known)
+    return head.forgotten_until is None or report.claimed_at > head.forgotten_until
+
+
+def as_run(job_id: int, report: RunReport, known: Run | None, now: datetime) -> Run:
+    """A time in the future is replaced, once, by the time at which it was first received."""
+    claimed_at = report.claimed_at
+    ran_at = known.ran_at if known and known.claimed_at == claimed_at else min(claimed_at, now)
+    return Run(
+        job_id=job_id,
+        key=report.key,
+        type=report.type,
+        name=report.name,
+        status=report.status,
+        severity=report.severity,
+        reason=report.reason,
+        started_at=min(report.started_at, ran_at) if report.started_at else None,
+        ended_at=ran_at if report.ended_at else None,
+        claimed_at=claimed_at,
+        ran_at=ran_at,
+        received_at=known.received_at if known else now,
+    )

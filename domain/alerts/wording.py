@@ -1,0 +1,95 @@
+"""How each kind of problem reads to the person on call."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from model.alerts import AlertType, RunDetails, SchemaChangeDetails, Severity, Sighting
+from model.catalog import Entity
+from model.runs import Anomaly, Run
+from model.shapes import Finding, FindingKind
+from model.text import MAX_LONG_TEXT, MAX_SUMMARY, clean, one_line
+
+_NAME_IN_SUMMARY = 120
+_FINDINGS_IN_SUMMARY = 3
+_FINDING_PHRASES = {
+    FindingKind.FIELD_DROPPED: "field {name} ({before}) was dropped",
+    FindingKind.FIELD_RETYPED: "field {name} changed type from {before} to {after}",
+    FindingKind.FIELD_MADE_NULLABLE: "field {name} changed from not null to nullable",
+    FindingKind.SOURCE_DROPPED: "source {name} was dropped",
+    FindingKind.TARGET_DROPPED: "target {name} was dropped",
+    FindingKind.INPUT_DROPPED: "input {name} was dropped",
+}
+
+
+def _name(entity: Entity) -> str:
+    """A placeholder goes by the end of its ODDRN, which is the part that people know."""
+    name = entity.oddrn.rpartition("/")[2] if entity.is_placeholder else entity.name
+    return one_line(name or entity.oddrn, _NAME_IN_SUMMARY)
+
+
+def _sentence(what: str, why: str | None) -> str:
+    first_line = why.strip().partition("\n")[0] if why else ""
+    return one_line(f"{what}: {first_line}" if first_line else f"{what}.", MAX_SUMMARY)
+
+
+def _phrase(finding: Finding) -> str:
+    return _FINDING_PHRASES[finding.kind].format(
+        name=finding.name, before=finding.type_before, after=finding.type_after
+    )
+
+
+def describe_findings(findings: Sequence[Finding]) -> str:
+    shown = "; ".join(map(_phrase, findings[:_FINDINGS_IN_SUMMARY])) or "its lineage changed"
+    rest = len(findings) - _FINDINGS_IN_SUMMARY
+    return f"{shown}; and {rest:,} more." if rest > 0 else f"{shown}."
+
+
+def failed_run(run: Run, job: Entity, target: Entity) -> Sighting:
+    is_test = run.type is AlertType.FAILED_DQ_TEST
+    what = f"{'Test' if is_test else 'Job'} {_name(job)} failed"
+    if target.id != job.id:
+        what += f" on {_name(target)}"
+    description = f"{what} in run {run.name}" + (f": {run.reason}" if run.reason else ".")
+    return Sighting(
+        type=run.type,
+        entity_id=target.id,
+        test_id=job.id if is_test else None,
+        subject=str(job.id) if is_test else "",
+        severity=run.severity or Severity.FAIL,
+        at=run.ran_at,
+        summary=_sentence(what, run.reason),
+        description=clean(description, MAX_LONG_TEXT),
+        details=RunDetails(run.name, run.started_at, run.ended_at),
+    )
+
+
+def broken_schema(
+    entity: Entity, findings: Sequence[Finding], nameable: Sequence[Finding], at: datetime
+) -> Sighting:
+    """The text, which all who see the entity can read, names only the `nameable` findings."""
+    what = f"{_name(entity)} changed incompatibly"
+    return Sighting(
+        type=AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA,
+        entity_id=entity.id,
+        severity=Severity.FAIL,
+        at=at,
+        summary=_sentence(what, describe_findings(nameable)),
+        description=clean("\n- ".join([f"{what}.", *map(_phrase, nameable)]), MAX_LONG_TEXT),
+        details=SchemaChangeDetails(tuple(findings)),
+    )
+
+
+def fired_anomaly(anomaly: Anomaly, entity: Entity) -> Sighting:
+    details = anomaly.details
+    what = f"{one_line(details.name, _NAME_IN_SUMMARY)} fired on {_name(entity)}"
+    parts = (f"{what}.", details.summary, anomaly.description, details.url)
+    return Sighting(
+        type=AlertType.DISTRIBUTION_ANOMALY,
+        entity_id=entity.id,
+        subject=anomaly.fingerprint,
+        severity=anomaly.severity,
+        at=anomaly.started_at,
+        summary=_sentence(what, details.summary or anomaly.description),
+        description=clean("\n".join(filter(None, parts)), MAX_LONG_TEXT),
+        details=details,
+    )

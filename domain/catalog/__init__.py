@@ -1,0 +1,1 @@
+"""Entities, sources and lineage."""

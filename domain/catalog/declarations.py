@@ -1,0 +1,73 @@
+"""Storing what a source says of its entities."""
+
+from collections.abc import Iterable
+
+from domain.catalog.breaks import find_breaks
+from domain.catalog.homes import refer_to
+from domain.state.change import Change
+from model.catalog import Declaration, Entity, Owner, Tag
+from model.shapes import Finding, Shape, StoredShape
+from model.values import Ids
+from persistence import shapes
+
+
+class Declarations:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._shapes: dict[tuple[int, int], Shape] = {}
+
+    async def load(self, reported: Iterable[tuple[str | None, Shape, int]]) -> None:
+        """Read the shapes that these (source ODDRN, shape, digest) are about to replace."""
+        records, changing = self._change.records, set()
+        for source_oddrn, shape, digest in reported:
+            entity, source = records.entities.find(shape.oddrn), records.sources.find(source_oddrn)
+            earlier = entity.declaration_by(source.id) if entity and source else None
+            if entity and earlier and earlier.digest != digest:
+                changing.add(entity.id)
+        for stored in await shapes.of_entities(self._change.sql, changing):
+            self._shapes[stored.entity_id, stored.source_id] = stored.shape
+
+    def declare(self, source_id: int, shape: Shape, digest: int) -> tuple[Entity, list[Finding]]:
+        """The last shape received wins. It is compared only with the same source's earlier one."""
+        change = self._change
+        entity = refer_to(change, shape.oddrn, None)
+        if entity.is_deleted:
+            entity = change.edit(entity, deleted_at=None)
+        earlier = entity.declaration_by(source_id)
+        if earlier and earlier.digest == digest:
+            return entity, []
+
+        declaration = self._link(source_id, shape, digest)
+        by_source = {each.source_id: each for each in (*entity.declarations, declaration)}
+        entity = change.edit(
+            entity,
+            declarations=tuple(by_source.values()),
+            home_id=entity.home_id or source_id,
+            referrer_ids=(),
+        )
+        before = self._shapes.get((entity.id, source_id))
+        self._shapes[entity.id, source_id] = shape
+        shapes.put(change.writes, StoredShape(entity.id, source_id, shape))
+        return entity, find_breaks(before, shape, change.records.entities.find) if before else []
+
+    def _link(self, source_id: int, shape: Shape, digest: int) -> Declaration:
+        change = self._change
+
+        def ids(oddrns: Iterable[str] | None) -> Ids:
+            if not oddrns:
+                return ()
+            return tuple(refer_to(change, each, source_id).id for each in dict.fromkeys(oddrns))
+
+        return Declaration(
+            source_id=source_id,
+            digest=digest,
+            name=shape.name,
+            kind=shape.kind,
+            owner_ids=change.ids_of(Owner, shape.owners),
+            tag_ids=change.ids_of(Tag, shape.tags),
+            input_ids=ids(shape.upstream),
+            output_ids=ids(shape.targets),
+            dataset_ids=ids(shape.datasets),
+            member_ids=ids(shape.members),
+            group_ids=ids([shape.group] if shape.group else ()),
+        )

@@ -1,0 +1,55 @@
+"""Sets of entity ids by owner, tag, source and namespace, kept in step with the entities."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from pyroaring import BitMap
+
+from model.catalog import Entity
+from model.values import Ids
+
+
+def _optional(key: int | None) -> Ids:
+    return () if key is None else (key,)
+
+
+class Grouping:
+    """For each key, the entities that have it. For keys that many entities share."""
+
+    def __init__(self, keys_of: Callable[[Entity], Ids]) -> None:
+        self._keys_of = keys_of
+        self._members: defaultdict[int, BitMap] = defaultdict(BitMap)
+
+    def move(self, before: Entity | None, after: Entity) -> None:
+        for key in self._keys_of(before) if before else ():
+            self._members[key].discard(after.id)
+        for key in self._keys_of(after):
+            self._members[key].add(after.id)
+
+    def having(self, keys: Iterable[int]) -> BitMap:
+        return BitMap.union(BitMap(), *(self._members[key] for key in keys if key in self._members))
+
+    def all(self) -> BitMap:
+        return self.having(self._members)
+
+
+class CatalogIndex:
+    def __init__(self) -> None:
+        self.deleted = BitMap()
+        self.by_home = Grouping(lambda entity: _optional(entity.home_id))
+        self.by_referrer = Grouping(lambda entity: entity.referrer_ids)
+        self.by_owner = Grouping(lambda entity: entity.owner_ids)
+        self.by_tag = Grouping(lambda entity: entity.tag_ids)
+        self.by_assigned_namespace = Grouping(lambda it: _optional(it.assigned_namespace_id))
+        self.tests_by_dataset = Grouping(lambda entity: entity.dataset_ids)
+        self.groups_by_member = Grouping(lambda entity: entity.member_ids)
+        self.members_by_group = Grouping(lambda entity: entity.group_ids)
+        self._groupings = [each for each in vars(self).values() if isinstance(each, Grouping)]
+
+    def move(self, before: Entity | None, after: Entity) -> None:
+        for grouping in self._groupings:
+            grouping.move(before, after)
+        if after.is_deleted:
+            self.deleted.add(after.id)
+        else:
+            self.deleted.discard(after.id)

@@ -1,0 +1,100 @@
+"""The lineage graph in memory. Deleted entities are no part of it. It may have cycles."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
+
+from cachetools import LRUCache
+from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
+
+from model.catalog import Direction, Entity
+
+_OPPOSITE = {Direction.DOWNSTREAM: Direction.UPSTREAM, Direction.UPSTREAM: Direction.DOWNSTREAM}
+_Walk = tuple[Direction, FrozenBitMap]
+
+
+class Lineage:
+    def __init__(self, deleted: BitMap) -> None:
+        self._deleted = deleted
+        # An edge that both of its ends declare stands twice.
+        self._next: dict[Direction, dict[int, list[int]]] = {each: {} for each in Direction}
+        self._reaches: LRUCache[_Walk, BitMap] = LRUCache(4096)
+        self._layers: LRUCache[_Walk, list[BitMap]] = LRUCache(32)
+        self._added: list[tuple[int, int]] = []
+        self._cut: dict[Direction, BitMap] = {each: BitMap() for each in Direction}
+
+    def move(self, before: Entity | None, after: Entity) -> None:
+        """Take in one entity's edges. Call `settle` before the next walk."""
+        down, up = self._next[Direction.DOWNSTREAM], self._next[Direction.UPSTREAM]
+        old, new = before.edges if before else set(), after.edges
+        for source, target in old - new:
+            down[source].remove(target)
+            up[target].remove(source)
+            self._cut[Direction.DOWNSTREAM].add(source)
+            self._cut[Direction.UPSTREAM].add(target)
+        for source, target in new - old:
+            down.setdefault(source, []).append(target)
+            up.setdefault(target, []).append(source)
+            if self._reaches:
+                self._added.append((source, target))
+        if after.is_deleted != (before is not None and before.is_deleted):
+            for direction, cut in self._cut.items():
+                cut.update([after.id, *self.neighbours(after.id, _OPPOSITE[direction])])
+        if old != new or any(self._cut.values()):
+            self._layers.clear()
+
+    def settle(self) -> None:
+        """Drop each known reach that a removal touches, and extend those that an addition does."""
+        if not self._added and not any(self._cut.values()):
+            return
+        steps = {
+            Direction.DOWNSTREAM: self._added,
+            Direction.UPSTREAM: [(target, source) for source, target in self._added],
+        }
+        starts = {each: BitMap(start for start, _ in steps[each]) for each in Direction}
+        for (direction, seeds), reach in list(self._reaches.items()):
+            if self._cut[direction].intersect(reach) or self._cut[direction].intersect(seeds):
+                del self._reaches[direction, seeds]
+            elif touched := starts[direction] & reach:
+                ends = BitMap(end for start, end in steps[direction] if start in touched)
+                for layer in self.walk(direction, ends, reach):
+                    reach |= layer
+        self._added = []
+        for cut in self._cut.values():
+            cut.clear()
+
+    def neighbours(self, entity_id: int, direction: Direction) -> Sequence[int]:
+        return self._next[direction].get(entity_id, ())
+
+    def walk(
+        self, direction: Direction, seeds: Iterable[int], avoided: AbstractBitMap | None = None
+    ) -> Iterator[BitMap]:
+        """The seeds, then what lies one hop further each time. Each entity comes once."""
+        following = self._next[direction].get
+        seen = self._deleted | avoided if avoided else self._deleted.copy()
+        layer = BitMap(seeds) - seen
+        while layer:
+            seen |= layer
+            yield layer
+            layer = BitMap(list(chain.from_iterable(map(following, layer, repeat(()))))) - seen
+
+    def reach(self, direction: Direction, seeds: FrozenBitMap) -> AbstractBitMap:
+        """The seeds and all that they lead to. Valid until the next change."""
+        reach = self._reaches.get((direction, seeds))
+        if reach is None:
+            reach = BitMap.union(BitMap(), *self.walk(direction, seeds))
+            self._reaches[direction, seeds] = reach
+        return reach
+
+    def path(self, direction: Direction, seeds: FrozenBitMap, entity_id: int) -> list[int]:
+        """A shortest path from a seed to the entity, or nothing if none leads there."""
+        layers = self._layers.get((direction, seeds))
+        if layers is None:
+            layers = self._layers[direction, seeds] = list(self.walk(direction, seeds))
+        depth = next((depth for depth, layer in enumerate(layers) if entity_id in layer), None)
+        if depth is None:
+            return []
+        path = [entity_id]
+        for layer in reversed(layers[:depth]):
+            earlier = self.neighbours(path[-1], _OPPOSITE[direction])
+            path.append(min(each for each in earlier if each in layer))
+        return path[::-1]

@@ -1,0 +1,50 @@
+"""Registering data sources."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from domain.catalog.homes import move_under, source_above
+from domain.state.change import Change
+from model.access import Token
+from model.catalog import DataSource, Namespace
+from model.reports import Problem, SourceReport
+
+
+def _namespace_of_new(change: Change, token: Token, report: SourceReport) -> int | None:
+    above = source_above(change.records, report.oddrn)
+    enclosing = change.records.namespaces.get(above.namespace_id) if above else None
+    if enclosing and enclosing.is_restricted:
+        return enclosing.id
+    if token.namespace_id or not report.namespace_name:
+        return token.namespace_id
+    return change.ids_of(Namespace, [report.namespace_name])[0]
+
+
+def _refusal(change: Change, token: Token, report: SourceReport) -> str | None:
+    if not token.covers(report.oddrn):
+        return "This token may not write to this data source."
+    named = change.records.namespaces.find(report.namespace_name)
+    is_new = change.records.sources.find(report.oddrn) is None
+    if is_new and named and named.is_restricted and not (token.user_id or token.namespace_id):
+        return "This token may not put a data source in that namespace."
+    return None
+
+
+def register(change: Change, token: Token, reports: Sequence[SourceReport]) -> list[Problem]:
+    """A known source changes only its name and description."""
+    problems, created = [], []
+    for report in reports:
+        if refusal := _refusal(change, token, report):
+            problems.append(Problem(report.place, refusal, report.oddrn, is_forbidden=True))
+        elif known := change.records.sources.find(report.oddrn):
+            change.save(replace(known, name=report.name, description=report.description))
+        else:
+            namespace_id = _namespace_of_new(change, token, report)
+            source = DataSource(
+                change.new_record_id(), report.oddrn, report.name, report.description, namespace_id
+            )
+            created.append(change.save(source))
+    if created:
+        move_under(change, created)
+    return problems

@@ -1,0 +1,1 @@
+"""The one path from a parsed batch to stored facts."""

@@ -1,0 +1,105 @@
+"""The line in which producers take turns.
+
+A request has one slice in the line at a time, so a large one cannot crowd out the rest. Slices that
+wait together share a commit.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from time import monotonic
+from typing import NamedTuple
+
+from domain.access.session import Session, Viewer, producer_token
+from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut
+from domain.ingestion.storing import store_slices
+from domain.state.store import Store
+from model.access import Token
+from model.errors import Forbidden, Unavailable
+from model.paging import BigInteger, Instant, Page, PageRequest
+from model.reports import Batch, IngestionProblem, Problem, Receipt
+from model.values import END_OF_TIME
+from persistence import problems
+
+_LONGEST_LINE = 5_000
+# ODD's clients never retry, and most give up after 30 seconds.
+_PATIENCE_SECONDS = 20.0
+_RETRY_SECONDS = 0.25
+
+
+class _Turn(NamedTuple):
+    secret_hash: str
+    part: Slice
+    deadline: float
+    outcome: asyncio.Future[list[Problem]]
+
+
+class Intake:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._line: deque[_Turn] = deque()
+        self._has_work = asyncio.Event()
+
+    async def admit(self, session: Session) -> Token:
+        """Refuse a caller before its body is read. It is checked again under the lock."""
+        await session.authenticate()
+        return producer_token(self._store.mirror.records, session.secret_hash, self._store.clock())
+
+    async def ingest(self, session: Session, batch: Batch) -> Receipt:
+        """Returns once all that was valid in the batch is committed."""
+        token = await self.admit(session)
+        if batch.source_oddrn and not token.covers(batch.source_oddrn):
+            raise Forbidden(f"This token may not write to the data source {batch.source_oddrn}.")
+        if len(self._line) >= _LONGEST_LINE:
+            raise Unavailable("Too many reports are waiting. Try again shortly.")
+        slices = await asyncio.to_thread(cut, batch) if batch.size > SLICE_WEIGHT else cut(batch)
+        refused: list[Problem] = []
+        for part in slices:
+            outcome = asyncio.get_running_loop().create_future()
+            deadline = monotonic() + _PATIENCE_SECONDS
+            self._line.append(_Turn(session.secret_hash, part, deadline, outcome))
+            self._has_work.set()
+            refused += await outcome
+        rejected = (*batch.problems, *refused)
+        return Receipt(batch.size - len(refused), len(rejected), rejected[:MOST_PROBLEMS_LISTED])
+
+    async def run_once(self) -> None:
+        await self._has_work.wait()
+        turns, weight = [], 0.0
+        while self._line and weight < SLICE_WEIGHT:
+            turns.append(self._line.popleft())
+            weight += turns[-1].part.weight or 1
+        if not self._line:
+            self._has_work.clear()
+        await self._commit(turns)
+
+    async def _commit(self, turns: Sequence[_Turn]) -> None:
+        """Repeating a slice is safe, so one whose commit has an unknown outcome is repeated."""
+        try:
+            async with self._store.change() as change:
+                refused = await store_slices(change, [(t.secret_hash, t.part) for t in turns])
+        except Unavailable as fault:
+            for turn in reversed(turns):
+                if monotonic() < turn.deadline:
+                    self._line.appendleft(turn)
+                    self._has_work.set()
+                elif not turn.outcome.done():
+                    turn.outcome.set_exception(fault)
+            await asyncio.sleep(_RETRY_SECONDS)
+        except Exception as error:
+            if len(turns) > 1:
+                for turn in turns:
+                    await self._commit([turn])
+            elif not turns[0].outcome.done():
+                turns[0].outcome.set_exception(error)
+        else:
+            for turn, its_refused in zip(turns, refused, strict=True):
+                if not turn.outcome.done():
+                    turn.outcome.set_result(its_refused)
+
+
+async def problem_page(viewer: Viewer, request: PageRequest) -> Page[IngestionProblem]:
+    viewer.require_admin("read ingestion problems")
+    before = request.start(tuple[Instant, BigInteger]) or (END_OF_TIME, 0)
+    found = await problems.page(viewer.store.database.readers, before, request.limit)
+    return Page(request, found, lambda problem: (problem.last_seen_at, problem.id))

@@ -1,0 +1,95 @@
+"""Cuts a batch into slices that can each be stored in one short transaction."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from domain.alerts.run_rules import supersedes
+from model.alerts import AlertType, RunStatus
+from model.reports import AnomalyReport, Batch, Problem, RunReport, SourceReport
+from model.shapes import Shape
+from model.values import digest
+
+SLICE_WEIGHT = 1_000
+MOST_PROBLEMS_LISTED = 1_000
+
+
+@dataclass(slots=True)
+class Slice:
+    format: str
+    source_oddrn: str | None
+    sources: list[SourceReport] = field(default_factory=list)
+    # Each with its digest.
+    shapes: list[tuple[Shape, int]] = field(default_factory=list)
+    # Each with whether a later run in the batch succeeded.
+    runs: list[tuple[RunReport, bool]] = field(default_factory=list)
+    anomalies: list[AnomalyReport] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    weight: float = 0
+
+
+def _weight(shape: Shape) -> float:
+    links = (
+        len(shape.upstream) + len(shape.targets or ()) + len(shape.datasets) + len(shape.members)
+    )
+    return 1 + len(shape.fields or ()) / 50 + links / 10
+
+
+def _runs_by_job(batch: Batch) -> dict[str, list[tuple[RunReport, bool]]]:
+    """Each run once, in the order in which they ran."""
+    merged: dict[tuple[str, int], RunReport] = {}
+    for run in batch.runs:
+        known = merged.get((run.job_oddrn, run.key))
+        if known is None or supersedes(run, known):
+            merged[run.job_oddrn, run.key] = run
+    ordered = sorted(merged.values(), key=lambda r: (r.claimed_at, r.status is RunStatus.FAILED))
+    last_success: dict[tuple[str, AlertType], datetime] = {
+        (run.job_oddrn, run.type): run.claimed_at
+        for run in ordered
+        if run.status is RunStatus.SUCCESS
+    }
+    by_job = defaultdict(list)
+    for run in ordered:
+        recovered_at = last_success.get((run.job_oddrn, run.type), run.claimed_at)
+        by_job[run.job_oddrn].append((run, recovered_at > run.claimed_at))
+    return by_job
+
+
+def cut(batch: Batch) -> list[Slice]:
+    """A job's shape comes in the slice of its first runs, and after the shapes of the rest."""
+    slices = [Slice(batch.format, batch.source_oddrn)]
+    slices[0].problems += batch.problems[:MOST_PROBLEMS_LISTED]
+
+    def slice_for(weight: float, may_begin_one: bool = True) -> Slice:
+        if may_begin_one and slices[-1].weight >= SLICE_WEIGHT:
+            slices.append(Slice(batch.format, batch.source_oddrn))
+        slices[-1].weight += weight
+        return slices[-1]
+
+    def add(shape: Shape) -> None:
+        slice_for(_weight(shape)).shapes.append((shape, digest(shape)))
+
+    for source in batch.sources:
+        slice_for(1).sources.append(source)
+    shapes = {shape.oddrn: shape for shape in batch.shapes}
+    runs = _runs_by_job(batch)
+    for shape in shapes.values():
+        if shape.oddrn not in runs:
+            add(shape)
+    for job_oddrn, job_runs in runs.items():
+        if job_oddrn in shapes:
+            add(shapes[job_oddrn])
+        for n, run in enumerate(job_runs):
+            slice_for(1, may_begin_one=n > 0 or job_oddrn not in shapes).runs.append(run)
+    for anomaly in _in_order(batch):
+        slice_for(1).anomalies.append(anomaly)
+    return slices
+
+
+def _in_order(batch: Batch) -> Iterator[AnomalyReport]:
+    """By start. Of an episode that both fires and ends in the batch, only its end counts."""
+    episodes: dict[tuple[str, str, datetime], AnomalyReport] = {}
+    for anomaly in sorted(batch.anomalies, key=lambda a: (a.started_at, a.ended_at is not None)):
+        episodes[anomaly.entity_oddrn, anomaly.fingerprint, anomaly.started_at] = anomaly
+    return iter(episodes.values())

@@ -1,0 +1,134 @@
+"""The one use case behind every inbound format."""
+
+from collections.abc import Sequence
+
+from domain.access.session import producer_token
+from domain.alerts.reconciler import Reconciler
+from domain.catalog import sources
+from domain.catalog.declarations import Declarations
+from domain.catalog.homes import refer_to, source_above
+from domain.ingestion.slices import Slice
+from domain.state.change import Change
+from domain.state.records import Records
+from model.access import Token
+from model.catalog import DataSource
+from model.reports import IngestionProblem, Problem, SourceReport
+from model.text import MAX_NAME, clean
+from model.values import digest
+from persistence import problems
+
+
+def _may_report_runs(records: Records, token: Token, job_oddrn: str) -> bool:
+    """Not of a job that another source declared, unless its home, the token's, declared it too."""
+    job = records.entities.find(job_oddrn)
+    if job is None:
+        return True
+    at_home = job.declaration_by(job.home_id)
+    declarations = [at_home] if at_home else job.declarations
+    return all(token.covers(records.sources[each.source_id].oddrn) for each in declarations)
+
+
+def _covers_home(records: Records, token: Token, entity_oddrn: str) -> bool:
+    entity = records.entities.find(entity_oddrn)
+    home = records.sources.get(entity.home_id) if entity else source_above(records, entity_oddrn)
+    return token.covers(home.oddrn if home else None)
+
+
+class _Storing:
+    def __init__(self, change: Change, reconciler: Reconciler) -> None:
+        self._change = change
+        self._reconciler = reconciler
+        self._declarations = Declarations(change)
+
+    async def load(self, slices: Sequence[Slice]) -> None:
+        """Read all that the slices can touch, in a fixed number of statements."""
+        find = self._change.records.entities.find
+        run_keys = [
+            (job.id, run.key)
+            for part in slices
+            for run, _ in part.runs
+            if (job := find(run.job_oddrn))
+        ]
+        await self._reconciler.heads.load((job_id for job_id, _ in run_keys), run_keys)
+        await self._reconciler.anomalies.load(
+            {
+                (entity.id, anomaly.fingerprint)
+                for part in slices
+                for anomaly in part.anomalies
+                if (entity := find(anomaly.entity_oddrn))
+            }
+        )
+        await self._declarations.load(
+            (part.source_oddrn, *shape) for part in slices for shape in part.shapes
+        )
+
+    def _source_of(self, token: Token, part: Slice) -> DataSource | None:
+        """An unknown source is registered."""
+        oddrn, known = part.source_oddrn, self._change.records.sources
+        if oddrn and (part.shapes or part.runs) and not known.find(oddrn):
+            sources.register(self._change, token, [SourceReport("", oddrn, clean(oddrn, MAX_NAME))])
+        return known.find(oddrn)
+
+    async def store(self, token: Token, part: Slice) -> list[Problem]:
+        change, reconciler = self._change, self._reconciler
+        change.actor_id = token.user_id or token.id
+        refused = sources.register(change, token, part.sources)
+        source = self._source_of(token, part)
+
+        if source and part.shapes:
+            declared = [self._declarations.declare(source.id, *shape) for shape in part.shapes]
+            reconciler.holds.forget_lineage()
+            await reconciler.report_breaks([each for each in declared if each[1]])
+
+        is_limited = token.source_oddrns is not None
+        for run, is_history in part.runs:
+            if is_limited and not _may_report_runs(change.records, token, run.job_oddrn):
+                message = "This job or test was declared by a data source that is not this token's."
+                refused.append(Problem(run.place, message, run.job_oddrn, is_forbidden=True))
+            else:
+                job = refer_to(change, run.job_oddrn, source.id if source else None)
+                await reconciler.heads.record(job, run, is_history)
+
+        for anomaly in part.anomalies:
+            if is_limited and not _covers_home(change.records, token, anomaly.entity_oddrn):
+                message = "This token does not cover the entity's data source."
+                refused.append(
+                    Problem(anomaly.place, message, anomaly.entity_oddrn, is_forbidden=True)
+                )
+            else:
+                reconciler.anomalies.record(refer_to(change, anomaly.entity_oddrn, None), anomaly)
+
+        await reconciler.follow_edits()
+        reconciler.ledger.log_changes()
+        return refused
+
+
+def _log_entry(change: Change, token: Token, part: Slice, problem: Problem) -> IngestionProblem:
+    return IngestionProblem(
+        id=digest((token.id, part.format, part.source_oddrn, problem)),
+        format=part.format,
+        source_oddrn=part.source_oddrn,
+        token_id=token.id,
+        place=problem.place,
+        oddrn=problem.oddrn,
+        message=problem.message,
+        count=1,
+        first_seen_at=change.now,
+        last_seen_at=change.now,
+    )
+
+
+async def store_slices(change: Change, slices: Sequence[tuple[str, Slice]]) -> list[list[Problem]]:
+    """Store each slice as the token with that hash. Returns the items refused in each."""
+    refused, entries = [], {}
+    async with Reconciler(change) as reconciler:
+        storing = _Storing(change, reconciler)
+        await storing.load([part for _, part in slices])
+        for secret_hash, part in slices:
+            token = producer_token(change.records, secret_hash, change.now)
+            refused.append(await storing.store(token, part))
+            for problem in (*part.problems, *refused[-1]):
+                entry = _log_entry(change, token, part, problem)
+                entries[entry.id] = entry
+    await problems.note(change.sql, entries.values())
+    return refused

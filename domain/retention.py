@@ -1,0 +1,55 @@
+"""Removes what has aged out, in slices short enough that no report waits for long."""
+
+from datetime import timedelta
+
+from domain.alerts.ledger import earlier_state
+from domain.state.store import Store
+from model.events import AlertChange, AlertEventKind
+from model.values import Value
+from persistence import alerts, log, problems, runs
+
+SUCCESSES_KEPT = 21
+_SLICE = 1_000
+
+
+class Retention(Value, frozen=True):
+    resolved_alerts: timedelta
+    events: timedelta
+    runs: timedelta
+
+
+async def _delete_alerts(store: Store, retention: Retention) -> int:
+    async with store.change() as change:
+        old = await alerts.resolved_before(
+            change.sql, change.now - retention.resolved_alerts, _SLICE
+        )
+        await alerts.delete(change.sql, [alert.id for alert in old])
+        for alert in old:
+            deletion = AlertChange(AlertEventKind.DELETED, alert, earlier_state(alert))
+            change.log(deletion, alert.entity_id, alert.test_id)
+        return len(old)
+
+
+async def _delete_runs(store: Store, retention: Retention, job_ids: range) -> int:
+    async with store.change() as change:
+        cutoff = change.now - retention.runs
+        return await runs.delete_old(change.sql, job_ids, cutoff, SUCCESSES_KEPT, _SLICE)
+
+
+async def _delete_events_and_problems(store: Store, retention: Retention) -> int:
+    async with store.change() as change:
+        cutoff = change.now - retention.events
+        return max(
+            await log.delete_oldest(change.sql, cutoff, _SLICE),
+            await problems.delete_old(change.sql, cutoff, _SLICE),
+        )
+
+
+async def clean_up(store: Store, retention: Retention) -> None:
+    while await _delete_alerts(store, retention) == _SLICE:
+        pass
+    for first in range(1, store.mirror.end.last_entity_id + 1, _SLICE):
+        while await _delete_runs(store, retention, range(first, first + _SLICE)) == _SLICE:
+            pass
+    while await _delete_events_and_problems(store, retention) == _SLICE:
+        pass

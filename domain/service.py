@@ -1,0 +1,79 @@
+"""One running Tocsin process: its parts, and the loops that keep them going."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+
+from domain.alerts.feed import Feed
+from domain.alerts.halting import HaltWatch
+from domain.ingestion.intake import Intake
+from domain.retention import Retention, clean_up
+from domain.state.store import Store
+from model.errors import Unavailable
+from model.values import Clock
+from persistence.database import Database
+from persistence.migrate import migrate
+
+logger = logging.getLogger("tocsin")
+
+_RETRY_SECONDS = 1.0
+_HALT_WATCH_SECONDS = 1.0
+_CLEAN_UP_SECONDS = 3600.0
+_FIRST_CLEAN_UP_SECONDS = 60.0
+
+
+async def _repeat(step: Callable[[], Awaitable[None]], pause: float = 0, delay: float = 0) -> None:
+    """No fault ends a loop."""
+    await asyncio.sleep(delay)
+    while True:
+        try:
+            await step()
+        except Exception as error:
+            if not isinstance(error, Unavailable):
+                logger.exception("A background step failed, and will be tried again")
+            await asyncio.sleep(max(pause, _RETRY_SECONDS))
+        else:
+            if pause:
+                await asyncio.sleep(pause)
+
+
+class Service:
+    def __init__(self, store: Store, retention: Retention) -> None:
+        self.store = store
+        self.retention = retention
+        self.intake = Intake(store)
+        self.feed = Feed(store)
+        self.halt_watch = HaltWatch(store)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        cleaning = partial(clean_up, self.store, self.retention)
+        tasks = [
+            asyncio.create_task(loop)
+            for loop in (
+                self.store.signals.run(),
+                _repeat(self.store.follow),
+                _repeat(self.intake.run_once),
+                _repeat(self.feed.run_once),
+                _repeat(self.halt_watch.run_once, _HALT_WATCH_SECONDS),
+                _repeat(cleaning, _CLEAN_UP_SECONDS, _FIRST_CLEAN_UP_SECONDS),
+            )
+        ]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+
+@asynccontextmanager
+async def open_store(dsn: str, clock: Clock) -> AsyncIterator[Store]:
+    await migrate(dsn)
+    database = Database(dsn)
+    try:
+        yield await Store.open(database, clock)
+    finally:
+        await database.close()

@@ -1,0 +1,1 @@
+"""What a process knows, and the one way to change it."""

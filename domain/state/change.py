@@ -1,0 +1,154 @@
+"""One write transaction: what it has changed so far, and the events that say so."""
+
+import random
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from operator import attrgetter
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from domain.state.mirror import Mirror
+from domain.state.records import Records
+from model.access import Preferences, Token, User
+from model.catalog import DataSource, Entity, Namespace, Owner, Tag
+from model.events import Aspect, Body, EntityChange, EntityEventKind, Event, LogEnd
+from model.halts import HaltConfig, MaintenanceWindow
+from model.values import Ids
+from persistence import log, records
+from persistence.database import Sql
+from persistence.rows import Writes
+
+Saved = TypeVar(
+    "Saved",
+    bound=DataSource
+    | Owner
+    | Tag
+    | Namespace
+    | User
+    | Token
+    | HaltConfig
+    | MaintenanceWindow
+    | Preferences,
+)
+
+_ASPECTS: dict[Aspect, Callable[[Entity], object]] = {
+    Aspect.DEFINITION: lambda entity: [each.digest for each in entity.declarations],
+    Aspect.OWNERS: lambda entity: set(entity.owner_ids),
+    Aspect.TAGS: lambda entity: set(entity.tag_ids),
+    Aspect.LINEAGE: attrgetter("edges"),
+    Aspect.DATASETS: lambda entity: set(entity.dataset_ids),
+    Aspect.PLACEMENT: attrgetter("home_id", "referrer_ids", "assigned_namespace_id"),
+}
+_stamps = random.SystemRandom()
+
+
+def _describe(before: Entity | None, after: Entity) -> EntityChange:
+    if before is None:
+        return EntityChange(EntityEventKind.CREATED, after)
+    aspects = tuple(aspect for aspect, of in _ASPECTS.items() if of(before) != of(after))
+    if before.is_deleted == after.is_deleted:
+        return EntityChange(EntityEventKind.UPDATED, after, aspects)
+    kind = EntityEventKind.DELETED if after.is_deleted else EntityEventKind.RESTORED
+    return EntityChange(kind, after, aspects)
+
+
+def _may_move_alerts(change: EntityChange) -> bool:
+    """Whether existing alerts may have entered or left somebody's list."""
+    if change.kind is EntityEventKind.CREATED:
+        return bool(change.entity.edges)
+    return change.kind is not EntityEventKind.UPDATED or change.aspects != (Aspect.DEFINITION,)
+
+
+class Change:
+    """Holds the log's lock, so `mirror` is exactly what the database held when it began."""
+
+    def __init__(self, sql: Sql, mirror: Mirror, now: datetime) -> None:
+        self.sql = sql
+        self.mirror = mirror
+        self.now = now
+        self.records = Records(mirror.records)
+        self.writes = Writes()
+        self.events: list[Event] = []
+        self.actor_id: int | None = None
+        # The entities edited since their events were last logged, as they were before.
+        self.edited: dict[int, Entity | None] = {}
+        self._start = start = mirror.end
+        self._stamp = _stamps.getrandbits(53)
+        self._moved_position = start.moved_position
+        self._last_alert_id = start.last_alert_id
+        self._last_entity_id = start.last_entity_id
+        self._last_record_id = start.last_record_id
+
+    def new_alert_id(self) -> int:
+        self._last_alert_id += 1
+        return self._last_alert_id
+
+    def new_entity_id(self) -> int:
+        self._last_entity_id += 1
+        return self._last_entity_id
+
+    def new_record_id(self) -> int:
+        self._last_record_id += 1
+        return self._last_record_id
+
+    def log(self, body: Body, entity_id: int | None = None, test_id: int | None = None) -> int:
+        position = self._start.position + len(self.events) + 1
+        self.events.append(
+            Event(position, self._stamp, self.now, self.actor_id, entity_id, test_id, body)
+        )
+        return position
+
+    def save(self, record: Saved) -> Saved:
+        before = self.records.of(type(record)).get(record.id)
+        if record != before:
+            self.records.put(record)
+            records.put(self.writes, record)
+            position = self.log(record, record.id if isinstance(record, HaltConfig) else None)
+            if before and isinstance(record, DataSource | Namespace | User):
+                self._moved_position = position
+        return record
+
+    def ids_of(self, named: type[Owner | Tag | Namespace], names: Iterable[str]) -> Ids:
+        """Those that do not exist yet are created."""
+        registry = self.records.of(named)
+        return tuple(
+            (registry.find(name) or self.save(named(self.new_record_id(), name))).id
+            for name in dict.fromkeys(names)
+        )
+
+    def edit(self, entity: Entity, **changes: object) -> Entity:
+        """However often an entity is edited before `log_edits`, it gets one event."""
+        if changes:
+            entity = replace(entity, **changes)
+        self.edited.setdefault(entity.id, self.records.entities.get(entity.id))
+        self.records.entities.put(entity)
+        return entity
+
+    def log_edits(self) -> None:
+        for entity_id, before in self.edited.items():
+            after = self.records.entities[entity_id]
+            if after != before:
+                records.put(self.writes, after)
+                described = _describe(before, after)
+                position = self.log(described, entity_id)
+                if _may_move_alerts(described):
+                    self._moved_position = position
+        self.edited = {}
+
+    async def send(self) -> LogEnd:
+        """Write everything out, short of the commit."""
+        self.log_edits()
+        end = self._start
+        if self.events:
+            end = LogEnd(
+                position=self.events[-1].position,
+                stamp=self._stamp,
+                moved_position=self._moved_position,
+                last_alert_id=self._last_alert_id,
+                last_entity_id=self._last_entity_id,
+                last_record_id=self._last_record_id,
+            )
+            log.append(self.writes, self.events, end)
+        await self.writes.send(self.sql)
+        return end

@@ -1,0 +1,93 @@
+"""Records by id and by natural key. A draft lays one transaction's changes over the rest."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from operator import attrgetter
+from typing import Any, Generic, TypeVar
+
+from model.access import DEFAULT_PREFERENCES, Preferences, Token, User
+from model.catalog import DataSource, Entity, Namespace, Owner, Tag
+from model.halts import HaltConfig, MaintenanceWindow
+from model.values import Record
+
+R = TypeVar("R", bound=Record)
+
+
+class Registry(Generic[R]):
+    def __init__(self, key: str, base: "Registry[R] | None") -> None:
+        self._key_of = attrgetter(key)
+        self._base = base
+        self._by_id: dict[int | None, R] = {}
+        self._by_key: dict[Hashable, R] = {}
+
+    def get(self, record_id: int | None) -> R | None:
+        found = self._by_id.get(record_id)
+        return self._base.get(record_id) if found is None and self._base else found
+
+    def __getitem__(self, record_id: int) -> R:
+        if self._base and record_id not in self._by_id:
+            return self._base[record_id]
+        return self._by_id[record_id]
+
+    def find(self, key: Hashable) -> R | None:
+        found = self._by_key.get(key)
+        return self._base.find(key) if found is None and self._base else found
+
+    def each(self, record_ids: Iterable[int]) -> list[R]:
+        return [self[record_id] for record_id in record_ids]
+
+    def put(self, record: R) -> None:
+        if (earlier := self._by_id.get(record.id)) is not None:
+            del self._by_key[self._key_of(earlier)]
+        self._by_id[record.id] = self._by_key[self._key_of(record)] = record
+
+    @property
+    def drafted(self) -> Iterable[R]:
+        return self._by_id.values()
+
+    def __iter__(self) -> Iterator[R]:
+        yield from self._by_id.values()
+        if self._base:
+            yield from (record for record in self._base if record.id not in self._by_id)
+
+
+class Records:
+    def __init__(self, base: "Records | None" = None) -> None:
+        self._registries: dict[type[Record], Registry[Any]] = {}
+
+        def registry(record_type: type[R], key: str = "id") -> Registry[R]:
+            made = Registry(key, base.of(record_type) if base else None)
+            self._registries[record_type] = made
+            return made
+
+        self.entities = registry(Entity, "oddrn")
+        self.sources = registry(DataSource, "oddrn")
+        self.namespaces = registry(Namespace, "name")
+        self.owners = registry(Owner, "name")
+        self.tags = registry(Tag, "name")
+        self.users = registry(User, "name")
+        self.tokens = registry(Token, "secret_hash")
+        self.windows = registry(MaintenanceWindow)
+        self.halt_configs = registry(HaltConfig)
+        self._preferences = registry(Preferences)
+
+    def of(self, record_type: type[R]) -> Registry[R]:
+        return self._registries[record_type]
+
+    def put(self, record: Record) -> None:
+        self._registries[type(record)].put(record)
+
+    @property
+    def preferences(self) -> Preferences:
+        return self._preferences.get(DEFAULT_PREFERENCES.id) or DEFAULT_PREFERENCES
+
+    def halt_config(self, entity_id: int) -> HaltConfig:
+        return self.halt_configs.get(entity_id) or HaltConfig(entity_id)
+
+    def actor(self, actor_id: int | None) -> User | Token | None:
+        return self.users.get(actor_id) or self.tokens.get(actor_id)
+
+    def namespace_of(self, entity: Entity) -> Namespace | None:
+        home = self.sources.get(entity.home_id)
+        return self.namespaces.get(
+            entity.assigned_namespace_id or (home.namespace_id if home else None)
+        )
