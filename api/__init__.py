@@ -1,0 +1,1 @@
+"""Every way in: HTTP, WebSocket and the command line."""

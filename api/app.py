@@ -1,0 +1,71 @@
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route, WebSocketRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from api.export import export_alerts
+from api.graphql import GraphQLEndpoint
+from api.ingestion.routes import ROUTES
+from api.replies import error_reply, json_reply
+from api.settings import Settings
+from domain.service import Service
+from model.errors import TocsinError
+
+
+class _TidyPaths:
+    """ODD's SDK doubles the leading slash, and odd-models takes a redirect for a success."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["path"] = "/" + scope["path"].strip("/")
+        await self._app(scope, receive, send)
+
+
+async def _is_alive(request: Request) -> Response:
+    return json_reply({"status": "ok"})
+
+
+async def _is_ready(request: Request) -> Response:
+    await request.app.state.service.store.catch_up()
+    return json_reply({"status": "ok"})
+
+
+async def _home(request: Request) -> Response:
+    return RedirectResponse("graphql")
+
+
+def create_app(service: Service, settings: Settings) -> Starlette:
+    graphql = GraphQLEndpoint(service, settings.cors_origins)
+    middleware = [Middleware(_TidyPaths)]
+    if settings.cors_origins:
+        middleware.append(
+            Middleware(
+                CORSMiddleware,
+                allow_origins=settings.cors_origins,
+                allow_methods=["GET", "POST"],
+                allow_headers=["*"],
+            )
+        )
+    app = Starlette(
+        routes=[
+            Route("/graphql", graphql),
+            WebSocketRoute("/graphql", graphql),
+            *ROUTES,
+            Route("/export/alerts.{extension}", export_alerts),
+            Route("/healthz", _is_alive),
+            Route("/readyz", _is_ready),
+            Route("/", _home),
+        ],
+        middleware=middleware,
+        exception_handlers=dict.fromkeys(
+            (TocsinError, HTTPException, ClientDisconnect, Exception), error_reply
+        ),
+    )
+    app.state.service = service
+    return app

@@ -1,0 +1,75 @@
+"""The `tocsin` command. Each command imports what it needs, so that all start quickly."""
+
+import logging
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from api.settings import Settings
+
+app = typer.Typer(
+    help="Tocsin, the alerting service for data platforms. Settings come from TOCSIN_* variables.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def _run(main: Callable[["Settings"], Coroutine[Any, Any, None]]) -> None:
+    import uvloop
+
+    from api.settings import read_settings
+    from model.errors import TocsinError
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%FT%T%z")
+    logging.getLogger("tocsin").setLevel(logging.INFO)
+    try:
+        uvloop.run(main(read_settings()))
+    except TocsinError as error:
+        typer.echo(error.message, err=True)
+        raise typer.Exit(1) from None
+
+
+@app.command()
+def serve() -> None:
+    """Run the server, on its own Postgres unless TOCSIN_DATABASE_URL is set."""
+    from api import server
+
+    _run(server.serve)
+
+
+@app.command()
+def migrate() -> None:
+    """Bring the database up to date. Every start does this too."""
+    from api.server import store_for
+
+    async def main(settings: "Settings") -> None:
+        async with store_for(settings):
+            typer.echo("The database is up to date.")
+
+    _run(main)
+
+
+@app.command()
+def token(
+    name: Annotated[str, typer.Option(help="What to call it.")] = "Command line",
+) -> None:
+    """Print a new admin token. It needs the database, not a running server."""
+    from api.server import store_for
+    from domain.access.tokens import create_admin_token
+
+    async def main(settings: "Settings") -> None:
+        async with store_for(settings) as store:
+            typer.echo(await create_admin_token(store, name))
+
+    _run(main)
+
+
+@app.command()
+def schema() -> None:
+    """Print the GraphQL schema."""
+    from schema.root import build_schema
+
+    typer.echo(build_schema().as_str())

@@ -1,0 +1,1 @@
+"""One parser per inbound format: bytes in, Batch out."""

@@ -1,0 +1,50 @@
+from collections.abc import Callable
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from api.bodies import parsed, read_body
+from api.credentials import secret_in
+from api.ingestion import alertmanager, odd
+from api.replies import json_reply
+from domain.access.session import Session
+from domain.service import Service
+from model.reports import Batch, Receipt
+
+
+def _reply(receipt: Receipt) -> Response:
+    """Exactly 200 on success: ODD's Airflow plugin takes any other status for a failure."""
+    content: dict[str, object] = {
+        "accepted": receipt.accepted_count,
+        "rejected": receipt.rejected_count,
+        "problems": [
+            {"place": each.place, "oddrn": each.oddrn, "message": each.message}
+            for each in receipt.problems
+        ],
+    }
+    if receipt.accepted_count:
+        return json_reply(content)
+    first = receipt.problems[0]
+    is_forbidden = all(each.is_forbidden for each in receipt.problems)
+    code, status = ("FORBIDDEN", 403) if is_forbidden else ("INVALID", 400)
+    message = f"Nothing was stored. {first.place}: {first.message}"
+    return json_reply({"code": code, "message": message, **content}, status)
+
+
+def _route(path: str, parse: Callable[[bytes], Batch]) -> Route:
+    async def ingest(request: Request) -> Response:
+        service: Service = request.app.state.service
+        session = Session(service.store, secret_in(request.headers))
+        await service.intake.admit(session)
+        batch = await parsed(parse, await read_body(request))
+        return _reply(await service.intake.ingest(session, batch))
+
+    return Route(path, ingest, methods=["POST"])
+
+
+ROUTES = [
+    _route("/ingestion/entities", odd.parse_entities),
+    _route("/ingestion/datasources", odd.parse_sources),
+    _route("/ingestion/alert/alertmanager", alertmanager.parse),
+]

@@ -1,0 +1,59 @@
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from domain.retention import Retention
+from model.errors import CannotStart
+
+Days = Annotated[int, Field(ge=1, le=36_500)]
+
+
+class Settings(BaseSettings):
+    """Each is read from TOCSIN_ and its name in capitals. An empty value means the default."""
+
+    model_config = SettingsConfigDict(env_prefix="TOCSIN_", env_ignore_empty=True)
+
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65_535)] = 8000
+    base_url: str | None = None
+    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("tocsin"))
+    database_url: SecretStr | None = None
+    admin_token: SecretStr | None = None
+    cors_origins: Annotated[list[str], NoDecode] = []
+    keep_resolved_alerts_days: Days = 30
+    keep_events_days: Days = 30
+    keep_runs_days: Days = 90
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _split(cls, value: object) -> object:
+        if isinstance(value, str):
+            return [origin.rstrip("/") for origin in value.replace(",", " ").split()]
+        return value
+
+    @field_validator("database_url", mode="before")
+    @classmethod
+    def _as_libpq_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        scheme, _, rest = url.strip().partition("://")
+        if scheme.partition("+")[0] not in ("postgres", "postgresql"):
+            raise ValueError("it must begin with postgresql://")
+        return f"postgresql://{rest}"
+
+    @property
+    def retention(self) -> Retention:
+        days = (self.keep_resolved_alerts_days, self.keep_events_days, self.keep_runs_days)
+        return Retention(*map(timedelta, days))
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        lines = (f"TOCSIN_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
+        raise CannotStart("\n".join(lines)) from None

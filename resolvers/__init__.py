@@ -1,0 +1,1 @@
+"""What computed fields, mutations and subscriptions do."""

@@ -1,0 +1,86 @@
+from collections.abc import Sequence
+from datetime import datetime
+
+from domain.access import tokens, users
+from model.access import IssuedToken, Preferences, Role, Token, User, UserEdit
+from model.catalog import Namespace, Owner
+from model.ids import parse_id
+from model.paging import Page, PageRequest
+from resolvers.context import Context
+from resolvers.nodes import optional_id, page_of_named
+
+
+def viewer(context: Context, _: None) -> User:
+    return context.viewer.user
+
+
+def all_users(context: Context, search: str | None, request: PageRequest) -> Page[User]:
+    return page_of_named(users.all_users(context.viewer), search, request)
+
+
+def all_tokens(context: Context, search: str | None, request: PageRequest) -> Page[Token]:
+    return page_of_named(tokens.visible_tokens(context.viewer), search, request)
+
+
+def preferences(context: Context, _: None) -> Preferences:
+    return context.records.preferences
+
+
+def email(context: Context, user: User) -> str | None:
+    return user.email if users.is_privy_to(context.viewer, user.id) else None
+
+
+def owners(context: Context, user: User) -> list[Owner]:
+    found, sight = context.records.owners.each(user.owner_ids), context.sight
+    if all(map(sight.sees, found)) or users.is_privy_to(context.viewer, user.id):
+        return found
+    return list(filter(sight.sees, found))
+
+
+def user_of_token(context: Context, token: Token) -> User | None:
+    return context.records.users.get(token.user_id)
+
+
+def sources_of_token(context: Context, token: Token) -> Sequence[str] | None:
+    return token.source_oddrns if context.viewer.is_admin else None
+
+
+def namespace_of_token(context: Context, token: Token) -> Namespace | None:
+    return context.sight.only(context.records.namespaces.get(token.namespace_id))
+
+
+async def create_user(
+    context: Context, name: str, role: Role, address: str | None, owner_names: Sequence[str]
+) -> User:
+    return await users.create_user(context.session, name, role, address, owner_names)
+
+
+async def update_user(context: Context, user_id: str, edit: UserEdit) -> User:
+    return await users.update_user(context.session, parse_id(User, user_id), edit)
+
+
+async def create_user_token(
+    context: Context, user_id: str, name: str, expires_at: datetime | None
+) -> IssuedToken:
+    number = parse_id(User, user_id)
+    return await tokens.create_user_token(context.session, number, name, expires_at)
+
+
+async def create_ingestion_token(
+    context: Context,
+    name: str,
+    source_oddrns: Sequence[str] | None,
+    namespace_id: str | None,
+    expires_at: datetime | None,
+) -> IssuedToken:
+    return await tokens.create_ingestion_token(
+        context.session, name, source_oddrns, optional_id(Namespace, namespace_id), expires_at
+    )
+
+
+async def revoke_token(context: Context, token_id: str) -> Token:
+    return await tokens.revoke_token(context.session, parse_id(Token, token_id))
+
+
+async def set_preferences(context: Context, resolves_anomalies: bool | None) -> Preferences:
+    return await users.set_preferences(context.session, resolves_anomalies)

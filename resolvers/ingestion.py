@@ -1,0 +1,73 @@
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Protocol
+
+from domain.ingestion.intake import problem_page
+from model.access import Token
+from model.alerts import AlertType, RunStatus, Severity
+from model.errors import Forbidden, Invalid, Refusal
+from model.paging import Page, PageRequest
+from model.reports import Batch, IngestionProblem, Problem, RunReport
+from model.text import MAX_NAME, checked_oddrn, clean, clean_optional
+from model.values import digest
+from resolvers.context import Context
+from resolvers.outcomes import Outcome
+
+
+class RunInput(Protocol):
+    job_oddrn: str
+    is_test: bool
+    run_id: str
+    status: RunStatus
+    started_at: datetime | None
+    ended_at: datetime | None
+    reason: str | None
+    severity: Severity | None
+
+
+def _as_report(place: str, run: RunInput) -> RunReport:
+    if not run.run_id.strip():
+        raise Invalid("`runId` cannot be blank.")
+    alert_type = AlertType.FAILED_DQ_TEST if run.is_test else AlertType.FAILED_JOB
+    name = clean(run.run_id, MAX_NAME)
+    return RunReport(
+        place=place,
+        job_oddrn=checked_oddrn(run.job_oddrn),
+        type=alert_type,
+        key=digest((alert_type, run.run_id.encode(errors="replace"))),
+        name=name,
+        status=run.status,
+        started_at=run.started_at,
+        ended_at=run.ended_at,
+        reason=clean_optional(run.reason),
+        severity=run.severity,
+    )
+
+
+async def report_runs(context: Context, source_oddrn: str, runs: Sequence[RunInput]) -> Outcome:
+    await context.service.intake.admit(context.session)
+    source_oddrn = checked_oddrn(source_oddrn, "input", "dataSourceOddrn")
+    if not runs:
+        raise Invalid("Give at least one run.", "input", "runs")
+    reports, problems = [], []
+    for n, run in enumerate(runs):
+        try:
+            reports.append(_as_report(f"input.runs.{n}", run))
+        except Invalid as invalid:
+            problems.append(Problem(f"input.runs.{n}", invalid.message))
+    batch = Batch("graphql", source_oddrn, runs=tuple(reports), problems=tuple(problems))
+    receipt = await context.service.intake.ingest(context.session, batch)
+    return Outcome(receipt, [_as_refusal(problem) for problem in receipt.problems])
+
+
+def _as_refusal(problem: Problem) -> Refusal:
+    kind = Forbidden if problem.is_forbidden else Invalid
+    return kind(problem.message, *problem.place.split("."))
+
+
+async def problems(context: Context, _: None, request: PageRequest) -> Page[IngestionProblem]:
+    return await problem_page(context.viewer, request)
+
+
+def token_of_problem(context: Context, problem: IngestionProblem) -> Token:
+    return context.records.tokens[problem.token_id]

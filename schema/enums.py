@@ -1,0 +1,175 @@
+"""The model's enums, as clients see them. Expect new values."""
+
+from model.access import Role
+from model.alerts import (
+    AlertOrder,
+    AlertStatus,
+    AlertType,
+    AlertView,
+    RunStatus,
+    Severity,
+    StatusReason,
+)
+from model.catalog import Direction, EntityKind
+from model.events import ActivityKind, AlertEventKind
+from model.halts import HaltDuration
+from model.shapes import FindingKind
+from schema.fields import expose_enum
+
+expose_enum(
+    AlertType,
+    "What kind of problem an alert is about.",
+    FAILED_JOB="A job's latest run failed. Its next success resolves it.",
+    FAILED_DQ_TEST="A test's latest run failed on this dataset. Its next pass resolves it.",
+    BACKWARDS_INCOMPATIBLE_SCHEMA="A field or a link was dropped or retyped. A person resolves it.",
+    DISTRIBUTION_ANOMALY="An outside monitor, such as Alertmanager, fired on the entity.",
+    QUALITY_DROP="The share of passing checks fell. Not raised yet.",
+    UNUSUAL_DURATION="A run took far longer or shorter than usual. Not raised yet.",
+    OVERDUE="A job has not succeeded within its cadence. Not raised yet.",
+    SOURCE_UNHEALTHY="A data source cannot be polled. Not raised yet.",
+    CONTRACT_VIOLATION="A data contract's validation failed. Not raised yet.",
+)
+expose_enum(
+    AlertStatus,
+    "Where an alert stands.",
+    OPEN="It needs attention.",
+    RESOLVED="A person closed it.",
+    RESOLVED_AUTOMATICALLY="Tocsin closed it. `statusReason` says whether it recovered.",
+)
+expose_enum(
+    StatusReason,
+    "Why an alert got a status.",
+    RAISED="Tocsin opened it.",
+    RESOLVED_BY_HAND="A person resolved it.",
+    REOPENED_BY_HAND="A person reopened it.",
+    RECOVERED="The job succeeded, the test passed, or the anomaly stopped firing.",
+    ENTITY_DELETED="Its entity or test was deleted. Nothing is known to have recovered.",
+    TEST_MOVED="Its test now checks other datasets. Nothing is known to have recovered.",
+    RUN_CORRECTED="The failed run was corrected to neither a failure nor a success.",
+)
+expose_enum(
+    Severity,
+    "How bad a problem is. An open alert keeps the worst that it has seen.",
+    WARN="Worth a look.",
+    FAIL="Something is broken. The default.",
+    CRITICAL="Worth waking someone.",
+)
+expose_enum(
+    AlertView,
+    "Whose alerts to list. All but ALL are empty for a user who acts for no owner.",
+    ALL="Every alert that the viewer may see.",
+    MY_OBJECTS="Those on entities that the viewer owns.",
+    DOWNSTREAM="Those at any depth downstream of what the viewer owns, without the owned.",
+    UPSTREAM="Those at any depth upstream of what the viewer owns, without the owned.",
+)
+expose_enum(
+    AlertOrder,
+    "Newest first.",
+    LAST_OCCURRED="An alert that recurs moves to the top.",
+    OPENED="Stable under paging.",
+)
+expose_enum(
+    AlertEventKind,
+    "What happened to an alert.",
+    OPENED="It was raised.",
+    RECURRED="It got another occurrence.",
+    ESCALATED="It got an occurrence of a worse severity.",
+    RESOLVED="A person resolved it.",
+    RESOLVED_AUTOMATICALLY="Tocsin closed it, or stored it closed as it ended within one batch.",
+    REOPENED="A person reopened it.",
+    UPDATED="Any other change, such as an anomaly that stopped firing.",
+    DELETED="It aged out.",
+)
+expose_enum(
+    RunStatus,
+    "How a run of a job or test stands. Only SUCCESS and FAILED change alerts.",
+    QUEUED="Not begun.",
+    RUNNING="Begun, and not finished.",
+    SUCCESS="It succeeded or passed.",
+    PARTIAL_SUCCESS="Only a part succeeded.",
+    FAILED="It failed. ODD's BROKEN is FAILED.",
+    ABORTED="It was stopped.",
+    SKIPPED="It was not run.",
+    UNKNOWN="The producer does not know.",
+)
+expose_enum(
+    FindingKind,
+    "How a schema change can break a consumer.",
+    FIELD_DROPPED="A field is gone, or was renamed.",
+    FIELD_RETYPED="A field has another type.",
+    FIELD_MADE_NULLABLE="A field that was never null now can be.",
+    SOURCE_DROPPED="A job or view no longer reads one of its sources.",
+    TARGET_DROPPED="A job no longer writes one of its targets.",
+    INPUT_DROPPED="A consumer no longer reads one of its inputs.",
+)
+expose_enum(
+    Direction,
+    "A way along lineage.",
+    name="LineageDirection",
+    DOWNSTREAM="The way that data flows.",
+    UPSTREAM="Against the flow.",
+)
+expose_enum(
+    HaltDuration,
+    "How long a halt lasts.",
+    HALF_HOUR="30 minutes.",
+    HOUR="60 minutes.",
+    THREE_HOURS="3 hours.",
+    DAY="24 hours.",
+    WEEK="7 days.",
+)
+expose_enum(
+    Role,
+    "What a user may do.",
+    ADMIN="Manages users, tokens and namespaces, sees everything, and may report.",
+    EDITOR="Works any alert and entity that they can see.",
+    VIEWER="Reads, and works the alerts and entities that they own.",
+)
+expose_enum(
+    ActivityKind,
+    "What happened to an entity.",
+    ENTITY_CREATED="It was first declared or referred to.",
+    ENTITY_UPDATED="Its definition, owners, tags, links or namespace changed.",
+    ENTITY_DELETED="A person deleted it.",
+    ENTITY_RESTORED="A person or a newer report restored it.",
+    SCHEMA_BROKEN="Its schema changed incompatibly, whether or not that raised an alert.",
+    HALTS_CHANGED="A halt on it was set or cleared.",
+    ALERT_OPENED="An alert on it was raised.",
+    ALERT_RECURRED="An alert on it got another occurrence.",
+    ALERT_ESCALATED="An alert on it got worse.",
+    ALERT_RESOLVED="A person resolved an alert on it.",
+    ALERT_RESOLVED_AUTOMATICALLY="Tocsin closed an alert on it.",
+    ALERT_REOPENED="A person reopened an alert on it.",
+    ALERT_UPDATED="An alert on it changed in another way.",
+    ALERT_DELETED="A resolved alert on it aged out.",
+)
+expose_enum(
+    EntityKind,
+    "What an entity is.",
+    TABLE="A table.",
+    VIEW="A view, which is both a dataset and a transformation.",
+    FILE="A file, or a folder of them.",
+    FEATURE_GROUP="A feature store's dataset.",
+    KAFKA_TOPIC="A topic or stream.",
+    GRAPH_NODE="A node type of a graph database.",
+    VECTOR_STORE="A collection of embeddings.",
+    LOOKUP_TABLE="A table of reference values.",
+    JOB="A job or task.",
+    TEST="A data quality test.",
+    MICROSERVICE="A service. Its links may come and go without an alert.",
+    API_CALL="An endpoint that data comes from.",
+    DASHBOARD="A dashboard or report.",
+    DAG="A group of jobs.",
+    ML_EXPERIMENT="A group of training runs.",
+    ML_MODEL="A model.",
+    ML_MODEL_TRAINING="A job that trains a model.",
+    ML_MODEL_INSTANCE="A deployed model.",
+    ML_MODEL_ARTIFACT="A stored model.",
+    DATABASE_SERVICE="A database or a schema.",
+    API_SERVICE="A group of endpoints.",
+    KAFKA_SERVICE="A group of topics.",
+    DOMAIN="A business area.",
+    ENTITY_RELATIONSHIP="A foreign key.",
+    GRAPH_RELATIONSHIP="An edge type of a graph database.",
+    UNKNOWN="A placeholder, or something that its source could not classify.",
+)

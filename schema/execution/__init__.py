@@ -1,0 +1,1 @@
+"""How operations are checked, run and answered."""

@@ -1,0 +1,66 @@
+"""All that comes before an operation runs. It is one extension, since each costs every frame."""
+
+from collections.abc import AsyncIterator, Iterator
+from functools import lru_cache
+
+from graphql import (
+    DocumentNode,
+    GraphQLError,
+    GraphQLSchema,
+    get_operation_ast,
+    parse,
+    specified_rules,
+)
+from strawberry.extensions import SchemaExtension
+from strawberry.schema.schema import validate_document
+
+from model.errors import LimitExceeded
+from schema.execution.limits import MAX_DEPTH, check_limits
+
+MAX_DOCUMENT_CHARACTERS = 100_000
+MAX_DOCUMENT_TOKENS = 10_000
+
+_Checked = tuple[DocumentNode, list[GraphQLError]]
+
+
+def _refused(reason: GraphQLError | str) -> _Checked:
+    """Strawberry reports errors only beside a document, on every transport alike."""
+    if isinstance(reason, str):
+        reason = GraphQLError(reason, original_error=LimitExceeded(reason))
+    return parse("{ __typename }"), [reason]
+
+
+@lru_cache(maxsize=256)
+def _checked(schema: GraphQLSchema, text: str) -> _Checked:
+    try:
+        document = parse(text, max_tokens=MAX_DOCUMENT_TOKENS)
+        return document, validate_document(schema, document, tuple(specified_rules))
+    except GraphQLError as error:
+        return _refused(error)
+    except RecursionError:
+        return _refused(f"The document is nested too deeply. The limit is {MAX_DEPTH} fields.")
+
+
+class Preparation(SchemaExtension):
+    def on_parse(self) -> Iterator[None]:
+        request = self.execution_context
+        text = request.query or ""
+        if len(text) > MAX_DOCUMENT_CHARACTERS:
+            document, errors = _refused(
+                f"A document holds at most {MAX_DOCUMENT_CHARACTERS:,} characters. "
+                "Pass long values as variables."
+            )
+        else:
+            document, errors = _checked(request.schema._schema, text)
+        request.graphql_document, request.pre_execution_errors = document, errors
+        if errors:
+            request._provided_operation_name = None
+        yield
+
+    async def on_execute(self) -> AsyncIterator[None]:
+        request = self.execution_context
+        document = request.graphql_document
+        if document and (operation := get_operation_ast(document, request.operation_name)):
+            check_limits(request.schema._schema, document, operation, request.variables or {})
+        request.context = await request.context.begin_operation()
+        yield

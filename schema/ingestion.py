@@ -1,0 +1,65 @@
+from datetime import datetime
+from typing import Annotated, Any
+
+import strawberry
+
+from model.alerts import RunStatus, Severity
+from resolvers import ingestion
+from schema.access import Token
+from schema.common import Connection, Payload
+from schema.fields import Info, about, computed, mutation, optional, paged, plain, result
+
+
+@strawberry.type(description="An item that a producer sent and Tocsin did not store.")
+class IngestionProblem:
+    format: str = plain("The format that it came in.")
+    source_oddrn: str | None = plain("The data source that the request named. Null if none.")
+    token: Token = computed(ingestion.token_of_problem, "Who sent it.")
+    place: str = plain("Where it stood in the request.")
+    oddrn: str | None = plain("What it was about. Null if that could not be read.")
+    message: str = plain("Why it was not stored.")
+    count: int = plain("How often it has come.")
+    first_seen_at: datetime = plain("When it first came.")
+    last_seen_at: datetime = plain("When it last came.")
+
+
+@strawberry.type
+class IngestionQueries:
+    ingestion_problems: Connection[IngestionProblem] = paged(
+        ingestion.problems, "What could not be stored, latest first. Needs ADMIN."
+    )
+
+
+@strawberry.input(description="One run. Reporting it again is safe.")
+class RunInput:
+    job_oddrn: str = plain("The job or test. An unknown one becomes a placeholder.")
+    run_id: str = plain("Tells this run from the job's others. Reports with the same id merge.")
+    status: RunStatus = plain("How it stands.")
+    is_test: bool = plain("Whether a failure is a failed test, not a failed job.", default=False)
+    started_at: datetime | None = optional("When it began.")
+    ended_at: datetime | None = optional("When it ended. With neither time: when it is received.")
+    reason: str | None = optional("The error or message.")
+    severity: Severity | None = optional("How bad a failure is. Omitted: FAIL.")
+
+
+@strawberry.input(description="Runs from one data source.")
+class RunsReportInput:
+    data_source_oddrn: str = plain("Who reports. An unknown data source is registered.")
+    runs: list[RunInput] = plain("In any order.")
+
+
+@strawberry.type(description="The outcome of reporting runs.")
+class RunsReportPayload(Payload):
+    accepted_count: int = result("How many are stored.", lambda _, it: it.accepted_count, 0)
+
+
+@strawberry.type
+class IngestionMutations:
+    @mutation(
+        RunsReportPayload,
+        "Reports runs of jobs and tests. One that is refused does not stop the rest. Needs an "
+        "ingestion token or ADMIN.",
+    )
+    @staticmethod
+    async def runs_report(info: Info, input: Annotated[RunsReportInput, about("The runs.")]) -> Any:
+        return await ingestion.report_runs(info.context, input.data_source_oddrn, input.runs)

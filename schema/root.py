@@ -1,0 +1,62 @@
+from datetime import datetime
+from typing import Annotated, Any
+
+import strawberry
+from graphql import GraphQLError
+from strawberry.schema.config import StrawberryConfig
+
+import schema.enums  # noqa: F401  (Must be described before any type uses them.)
+from model.errors import Invalid
+from model.text import parse_time
+from resolvers import nodes
+from schema.access import AccessMutations, AccessQueries
+from schema.alert_operations import AlertMutations, AlertQueries, Subscription
+from schema.catalog_operations import CatalogMutations, CatalogQueries
+from schema.common import Node
+from schema.execution.errors import MaskingSchema
+from schema.execution.preparation import Preparation
+from schema.execution.sharing import SharingExecutor
+from schema.fields import Info, about, resolved
+from schema.halts import HaltMutations, HaltQueries
+from schema.ingestion import IngestionMutations, IngestionQueries
+
+
+@strawberry.type(description="What can be read. Every field needs a user's token.")
+class Query(AlertQueries, CatalogQueries, HaltQueries, AccessQueries, IngestionQueries):
+    @resolved(Node | None, "Looks anything up by its id. Null if unknown or hidden.")
+    @staticmethod
+    async def node(info: Info, id: Annotated[strawberry.ID, about("Its id.")]) -> Any:
+        return await nodes.find(info.context, id)
+
+
+@strawberry.type(description="What can be changed.")
+class Mutation(
+    AlertMutations, CatalogMutations, HaltMutations, AccessMutations, IngestionMutations
+):
+    pass
+
+
+def _parse_instant(value: object) -> datetime:
+    try:
+        return parse_time(str(value))
+    except Invalid as invalid:
+        raise GraphQLError(invalid.message) from None
+
+
+_INSTANT = strawberry.scalar(
+    name="DateTime",
+    description="An instant in ISO 8601. Output is in UTC, as is input that names no zone.",
+    serialize=datetime.isoformat,
+    parse_value=_parse_instant,
+)
+
+
+def build_schema(executor: Any = SharingExecutor) -> strawberry.Schema:
+    return MaskingSchema(
+        Query,
+        Mutation,
+        Subscription,
+        extensions=[Preparation],
+        execution_context_class=executor,
+        config=StrawberryConfig(scalar_map={datetime: _INSTANT}),
+    )
