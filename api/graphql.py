@@ -1,6 +1,7 @@
 """GraphQL over HTTP, SSE, multipart and both WebSocket protocols."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from json import JSONDecodeError
 from typing import Any
 
@@ -9,7 +10,8 @@ from cross_web import HTTPException, StarletteRequestAdapter
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
-from strawberry.asgi import GraphQL
+from starlette.websockets import WebSocketDisconnect, WebSocketState
+from strawberry.asgi import ASGIWebSocketAdapter, GraphQL
 from strawberry.exceptions import ConnectionRejectionError
 from strawberry.subscriptions import (
     GRAPHQL_SSE_PROTOCOL,
@@ -43,8 +45,18 @@ class _LimitedRequest(StarletteRequestAdapter):
         return await read_body(self._request)
 
 
+class _Socket(ASGIWebSocketAdapter):
+    async def send_json(self, message: Mapping[str, object]) -> None:
+        """A client that leaves while a frame is on its way is no fault. Reading will notice."""
+        if self.ws.application_state is WebSocketState.CONNECTED:
+            with suppress(WebSocketDisconnect):
+                text = _encoder.encode(message).decode()
+                await self.ws.send({"type": "websocket.send", "text": text})
+
+
 class GraphQLEndpoint(GraphQL[Connection, None]):
     request_adapter_class = _LimitedRequest
+    websocket_adapter_class = _Socket  # type: ignore[assignment]
 
     def __init__(self, service: Service, allowed_origins: Sequence[str]) -> None:
         super().__init__(

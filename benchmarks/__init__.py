@@ -1,0 +1,1 @@
+"""Times Tocsin through its public interfaces. Run `scripts/bench --help`."""

@@ -1,0 +1,72 @@
+import argparse
+import asyncio
+import gc
+import resource
+import shutil
+import tempfile
+from pathlib import Path
+
+import platformdirs
+import uvloop
+
+from benchmarks import estate, fanout, reads, writes
+from benchmarks.server import started
+from benchmarks.timing import report
+
+PARTS = {"reads": reads.measure, "writes": writes.measure, "fanout": fanout.measure}
+_IDLE_SECONDS = 10
+
+
+async def _built(folder: Path, scale: float, seed: int) -> list[str]:
+    """Builds the estate unless the folder has it, and returns its users' tokens."""
+    tokens = folder / "tokens.txt"
+    if not tokens.exists():
+        print(f"Building the estate in {folder}", flush=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        async with started(folder) as server:
+            tokens.write_text("\n".join(await estate.build(server, estate.Estate(scale, seed))))
+    return tokens.read_text().split()
+
+
+async def main(options: argparse.Namespace) -> None:
+    kept = options.cache / f"estate-{options.scale}-{options.seed}"
+    tokens = await _built(kept, options.scale, options.seed)
+    for number, part in enumerate(options.parts or PARTS):
+        # Each part gets the estate as it was built.
+        with tempfile.TemporaryDirectory() as scratch:
+            async with started(Path(shutil.copytree(kept, Path(scratch) / "data"))) as server:
+                if number == 0:
+                    counts = await server.query(
+                        """{ entities { totalCount } all: alerts { totalCount }
+                        open: alerts(filter: {statuses: [OPEN]}) { totalCount } }"""
+                    )
+                    print(
+                        ", ".join(
+                            f"{name}: {each['totalCount']:,}" for name, each in counts.items()
+                        )
+                    )
+                    report("Start, with the embedded Postgres", server.seconds_to_start, "s")
+                    before = server.cpu_seconds()
+                    await asyncio.sleep(_IDLE_SECONDS)
+                    report(
+                        "Idle", (server.cpu_seconds() - before) / _IDLE_SECONDS * 100, "% of a core"
+                    )
+                    report("Memory at rest", server.megabytes(), "MB")
+                await PARTS[part](server, tokens, options.seconds)
+                report(f"Memory after {part}", server.megabytes(), "MB")
+
+
+parser = argparse.ArgumentParser("scripts/bench", description="Times Tocsin on a seeded estate.")
+parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+parser.add_argument("--scale", type=float, default=1.0, help="1 is 1,000,000 alerts")
+parser.add_argument("--seed", type=int, default=1)
+parser.add_argument("--seconds", type=float, default=10.0, help="about how long each load lasts")
+parser.add_argument(
+    "--cache",
+    type=Path,
+    default=platformdirs.user_cache_path("tocsin-benchmarks"),
+    help="where built estates are kept",
+)
+resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+gc.set_threshold(100_000, 50, 100)
+uvloop.run(main(parser.parse_args()))
