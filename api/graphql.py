@@ -56,7 +56,7 @@ class _Socket(ASGIWebSocketAdapter):
 
 class GraphQLEndpoint(GraphQL[Connection, None]):
     request_adapter_class = _LimitedRequest
-    websocket_adapter_class = _Socket  # type: ignore[assignment]
+    websocket_adapter_class = _Socket
 
     def __init__(self, service: Service, allowed_origins: Sequence[str]) -> None:
         super().__init__(
