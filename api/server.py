@@ -13,6 +13,7 @@ import uvicorn
 from api.app import create_app
 from api.settings import Settings
 from domain.access.tokens import set_up_admin
+from domain.notifications.vault import Vault
 from domain.service import Service, open_store
 from domain.state.store import Store
 from model.errors import CannotStart
@@ -105,7 +106,9 @@ async def serve(settings: Settings) -> None:
         async with store_for(settings) as store:
             configured = settings.admin_token.get_secret_value() if settings.admin_token else None
             secret = await set_up_admin(store, configured and configured.strip())
-            async with serving(Service(store, settings.retention), settings, listener):
+            async with serving(
+                Service(store, settings.retention, Vault("pending")), settings, listener
+            ):
                 lines = [f"Tocsin is running at {settings.base_url or address_of(listener)}"]
                 if secret:
                     lines.append(f"Admin token, shown only this once: {secret}")

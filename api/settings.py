@@ -23,6 +23,7 @@ class Settings(BaseSettings):
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("tocsin"))
     database_url: SecretStr | None = None
     admin_token: SecretStr | None = None
+    secret_key: SecretStr | None = None
     cors_origins: Annotated[list[str], NoDecode] = []
     keep_resolved_alerts_days: Days = 30
     keep_events_days: Days = 30

@@ -9,6 +9,7 @@ from functools import partial
 from domain.alerts.feed import Feed
 from domain.alerts.halting import HaltWatch
 from domain.ingestion.intake import Intake
+from domain.notifications.vault import Vault
 from domain.retention import Retention, clean_up
 from domain.state.store import Store
 from model.errors import Unavailable
@@ -40,8 +41,9 @@ async def _repeat(step: Callable[[], Awaitable[None]], pause: float = 0, delay: 
 
 
 class Service:
-    def __init__(self, store: Store, retention: Retention) -> None:
+    def __init__(self, store: Store, retention: Retention, vault: Vault) -> None:
         self.store = store
+        self.vault = vault
         self.retention = retention
         self.intake = Intake(store)
         self.feed = Feed(store)

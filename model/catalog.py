@@ -68,6 +68,8 @@ class Declaration(Value, frozen=True, omit_defaults=True):
     digest: int
     name: str
     kind: EntityKind
+    # Leaves out what moves with every poll, such as the row count.
+    definition_digest: int = 0
     owner_ids: Ids = ()
     tag_ids: Ids = ()
     input_ids: Ids = ()
@@ -92,6 +94,7 @@ class Entity(Record, frozen=True):
     assigned_owner_ids: Ids = ()
     assigned_tag_ids: Ids = ()
     deleted_at: datetime | None = None
+    runbook_url: str | None = None
 
     def declaration_by(self, source_id: int | None) -> Declaration | None:
         for declaration in self.declarations:

@@ -8,7 +8,9 @@ from msgspec.structs import asdict, replace
 from model.access import Preferences, Token, User
 from model.alerts import Alert, AlertStatus, Severity
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
+from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
+from model.recipients import Following, RecipientConfig
 from model.shapes import Finding
 from model.values import Tagged, Value
 
@@ -89,6 +91,9 @@ Body = (
     | HaltConfig
     | MaintenanceWindow
     | Preferences
+    | Channel
+    | RecipientConfig
+    | Following
 )
 
 

@@ -5,9 +5,21 @@ import re
 from model.access import Token, User
 from model.alerts import Alert
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
+from model.channels import Channel
 from model.halts import MaintenanceWindow
 
-Node = Alert | Entity | DataSource | Namespace | Owner | Tag | User | Token | MaintenanceWindow
+Node = (
+    Alert
+    | Entity
+    | DataSource
+    | Namespace
+    | Owner
+    | Tag
+    | User
+    | Token
+    | MaintenanceWindow
+    | Channel
+)
 
 _PREFIXES: dict[type[Node], str] = {
     Alert: "alert",
@@ -19,6 +31,7 @@ _PREFIXES: dict[type[Node], str] = {
     User: "user",
     Token: "token",
     MaintenanceWindow: "window",
+    Channel: "channel",
 }
 _TYPES = {prefix: node_type for node_type, prefix in _PREFIXES.items()}
 _ID = re.compile(r"([a-z]+)_([1-9][0-9]{0,17})")

@@ -6,7 +6,9 @@ from sqlalchemy import Table
 
 from model.access import Preferences, Token, User
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
+from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
+from model.recipients import Following, RecipientConfig
 from model.values import Record
 from persistence import tables
 from persistence.database import Sql
@@ -23,6 +25,9 @@ _TABLES: dict[type[Record], Table] = {
     Entity: tables.entities,
     HaltConfig: tables.halt_configs,
     MaintenanceWindow: tables.maintenance_windows,
+    Channel: tables.channels,
+    RecipientConfig: tables.recipient_configs,
+    Following: tables.followings,
 }
 _CHUNK = 10_000
 _NEXT_CHUNKS = [

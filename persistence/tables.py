@@ -130,6 +130,7 @@ entities = Table(
     _required("assigned_owner_ids", Ids),
     _required("assigned_tag_ids", Ids),
     Column("deleted_at", Instant),
+    Column("runbook_url", Text),
 )
 
 shapes = Table("shapes", metadata, _key("entity_id"), _key("source_id"), _required("shape", JSON))
@@ -166,6 +167,8 @@ runs = Table(
     _required("claimed_at", Instant),
     _required("ran_at", Instant),
     _required("received_at", Instant),
+    Column("trigger", Text),
+    Column("log_url", Text),
     Index("runs_in_order", "job_id", "ran_at"),
 )
 
@@ -269,4 +272,136 @@ ingestion_problems = Table(
     _required("first_seen_at", Instant),
     _required("last_seen_at", Instant),
     Index("ingestion_problems_in_order", "last_seen_at", "id"),
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    _key(),
+    _required("name", Text),
+    _required("kind", Text),
+    Column("sealed_target", Text),
+    _required("addresses", ARRAY(Text)),
+    _required("since_position", BigInteger),
+    _required("is_default", Boolean),
+    _required("is_paused", Boolean),
+    _required("minimum_severity", Text),
+    _required("shows_owners", Boolean),
+    _required("downstream_depth", Integer),
+    _required("owner_ids", Ids),
+    _required("cleared_namespace_ids", Ids),
+    Column("old_secret_ends_at", Instant),
+    _required("is_deleted", Boolean),
+)
+
+recipient_configs = Table(
+    "recipient_configs",
+    metadata,
+    _key(),
+    _required("version", Integer),
+    _required("recipients", JSON),
+)
+
+followings = Table("followings", metadata, _key(), _required("views", JSON))
+
+router = Table(
+    "router",
+    metadata,
+    _key(),
+    _required("position", BigInteger),
+    _required("last_delivery_id", BigInteger),
+    _required("installation", Text),
+)
+
+deferred_alerts = Table(
+    "deferred_alerts",
+    metadata,
+    _key("alert_id", BigInteger),
+    _required("position", BigInteger),
+    _required("due_at", Instant),
+)
+
+sent_digests = Table(
+    "sent_digests", metadata, _key("user_id"), _key("view", Text), _required("due_at", Instant)
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    _key("position", BigInteger),
+    Column("alert_id", BigInteger),
+    _required("at", Instant),
+    _required("kind", Text),
+    _required("verdicts", JSON),
+    Index("decisions_of_alert", "alert_id", "position"),
+)
+
+listeners = Table(
+    "listeners",
+    metadata,
+    _key("alert_id", BigInteger),
+    _key("destination", Text),
+    _required("audience", JSON),
+    _required("awaits_end", Boolean),
+)
+
+threads = Table(
+    "threads",
+    metadata,
+    _key("alert_id", BigInteger),
+    _key("destination", Text),
+    _required("receipt", Text),
+)
+
+destinations = Table(
+    "destinations",
+    metadata,
+    _key("destination", Text),
+    Column("lease", BigInteger),
+    Column("leased_until", Instant),
+    Column("rested_at", Instant),
+    Column("backed_off_until", Instant),
+    _required("failure_count", Integer),
+    Column("failing_since", Instant),
+    Column("last_failure", Text),
+    Column("last_success_at", Instant),
+    _required("is_reported", Boolean),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    _key("id", BigInteger),
+    _required("destination", Text),
+    Column("channel_id", Integer),
+    Column("alert_id", BigInteger),
+    Column("entity_id", Integer),
+    _required("notice", JSON),
+    Column("title", Text),
+    _required("may_unsubscribe", Boolean),
+    Column("message_id", BigInteger),
+    _required("status", Text),
+    _required("attempt_count", Integer),
+    _required("created_at", Instant),
+    _required("queued_at", Instant),
+    _required("due_at", Instant),
+    Column("finished_at", Instant),
+    Column("failure", Text),
+    Index("deliveries_pending", "destination", "id", postgresql_where=text("status = 'PENDING'")),
+    Index(
+        "deliveries_pending_of_alert", "alert_id", "id", postgresql_where=text("status = 'PENDING'")
+    ),
+    Index("deliveries_failed", "id", postgresql_where=text("status = 'FAILED'")),
+    Index("deliveries_of_message", "message_id", postgresql_where=text("message_id IS NOT NULL")),
+    Index("deliveries_finished", "finished_at", postgresql_where=text("finished_at IS NOT NULL")),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    _key("message_id", BigInteger),
+    _key("number"),
+    _required("at", Instant),
+    Column("failure", Text),
+    Column("detail", Text),
 )

@@ -9,11 +9,12 @@ from model import ids
 from model.access import Token, User
 from model.alerts import Alert
 from model.catalog import DataSource, Namespace, Owner, Tag
+from model.channels import Channel
 from model.paging import Page, PageRequest, page_by_name
 from resolvers.context import Context
 from resolvers.filters import words
 
-Named = TypeVar("Named", bound=DataSource | Namespace | Owner | Tag | User | Token)
+Named = TypeVar("Named", bound=DataSource | Namespace | Owner | Tag | User | Token | Channel)
 
 
 def id_of(context: Context, node: ids.Node) -> str:
@@ -33,6 +34,8 @@ async def find(context: Context, public_id: str) -> ids.Node | None:
         return await context.load(lists.find_each, number)
     if issubclass(node_type, User):
         return records.users.get(number) if is_privy_to(context.viewer, number) else None
+    if issubclass(node_type, Channel):
+        return records.live_channel(number)
     if issubclass(node_type, Token):
         token = records.tokens.get(number)
         return token if token and is_privy_to(context.viewer, token.user_id) else None

@@ -19,10 +19,13 @@ from schema.execution.sharing import SharingExecutor
 from schema.fields import Info, about, resolved
 from schema.halts import HaltMutations, HaltQueries
 from schema.ingestion import IngestionMutations, IngestionQueries
+from schema.recipients import RecipientMutations, RecipientQueries
 
 
 @strawberry.type(description="What can be read. Every field needs a user's token.")
-class Query(AlertQueries, CatalogQueries, HaltQueries, AccessQueries, IngestionQueries):
+class Query(
+    AlertQueries, CatalogQueries, HaltQueries, AccessQueries, IngestionQueries, RecipientQueries
+):
     @resolved(Node | None, "Looks anything up by its id. Null if unknown or hidden.")
     @staticmethod
     async def node(info: Info, id: Annotated[strawberry.ID, about("Its id.")]) -> Any:
@@ -31,7 +34,12 @@ class Query(AlertQueries, CatalogQueries, HaltQueries, AccessQueries, IngestionQ
 
 @strawberry.type(description="What can be changed.")
 class Mutation(
-    AlertMutations, CatalogMutations, HaltMutations, AccessMutations, IngestionMutations
+    AlertMutations,
+    CatalogMutations,
+    HaltMutations,
+    AccessMutations,
+    IngestionMutations,
+    RecipientMutations,
 ):
     pass
 

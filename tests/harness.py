@@ -12,6 +12,7 @@ from api.graphql import SCHEMA
 from api.server import address_of, listen, serving, store_for
 from api.settings import Settings
 from domain.access.tokens import set_up_admin
+from domain.notifications.vault import Vault
 from domain.service import Service
 from tests import odd
 
@@ -250,7 +251,7 @@ async def running_server(dsn, clock, **settings):
         listener = stack.enter_context(listen(settings))
         store = await stack.enter_async_context(store_for(settings, clock))
         await set_up_admin(store, ADMIN_TOKEN)
-        service = Service(store, settings.retention)
+        service = Service(store, settings.retention, Vault("key of the tests"))
         await stack.enter_async_context(serving(service, settings, listener))
         http = httpx.AsyncClient(timeout=60, verify=_TLS, trust_env=False)
         yield Server(service, address_of(listener), await stack.enter_async_context(http), clock)

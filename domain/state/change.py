@@ -12,8 +12,10 @@ from domain.state.mirror import Mirror
 from domain.state.records import Records
 from model.access import Preferences, Token, User
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
+from model.channels import Channel
 from model.events import Aspect, Body, EntityChange, EntityEventKind, Event, LogEnd
 from model.halts import HaltConfig, MaintenanceWindow
+from model.recipients import Following, RecipientConfig
 from model.values import Ids
 from persistence import log, records
 from persistence.database import Sql
@@ -29,7 +31,10 @@ Saved = TypeVar(
     | Token
     | HaltConfig
     | MaintenanceWindow
-    | Preferences,
+    | Preferences
+    | Channel
+    | RecipientConfig
+    | Following,
 )
 
 _ASPECTS: dict[Aspect, Callable[[Entity], object]] = {
@@ -92,8 +97,13 @@ class Change:
         self._last_record_id += 1
         return self._last_record_id
 
+    @property
+    def position(self) -> int:
+        """Of the last event so far."""
+        return self._start.position + len(self.events)
+
     def log(self, body: Body, entity_id: int | None = None, test_id: int | None = None) -> int:
-        position = self._start.position + len(self.events) + 1
+        position = self.position + 1
         self.events.append(
             Event(position, self._stamp, self.now, self.actor_id, entity_id, test_id, body)
         )

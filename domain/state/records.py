@@ -6,7 +6,9 @@ from typing import Any, Generic, TypeVar
 
 from model.access import DEFAULT_PREFERENCES, Preferences, Token, User
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
+from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
+from model.recipients import Following, RecipientConfig
 from model.values import Record
 
 R = TypeVar("R", bound=Record)
@@ -68,6 +70,9 @@ class Records:
         self.tokens = registry(Token, "secret_hash")
         self.windows = registry(MaintenanceWindow)
         self.halt_configs = registry(HaltConfig)
+        self.channels = registry(Channel)
+        self.recipient_configs = registry(RecipientConfig)
+        self.followings = registry(Following)
         self._preferences = registry(Preferences)
 
     def of(self, record_type: type[R]) -> Registry[R]:
@@ -82,6 +87,13 @@ class Records:
 
     def halt_config(self, entity_id: int) -> HaltConfig:
         return self.halt_configs.get(entity_id) or HaltConfig(entity_id)
+
+    def recipient_config(self, entity_id: int) -> RecipientConfig:
+        return self.recipient_configs.get(entity_id) or RecipientConfig(entity_id)
+
+    def live_channel(self, channel_id: int | None) -> Channel | None:
+        channel = self.channels.get(channel_id)
+        return channel if channel and not channel.is_deleted else None
 
     def actor(self, actor_id: int | None) -> User | Token | None:
         return self.users.get(actor_id) or self.tokens.get(actor_id)

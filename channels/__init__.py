@@ -1,0 +1,1 @@
+"""A module per kind of channel: validate, render, send once, classify. No database."""

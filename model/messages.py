@@ -1,0 +1,180 @@
+"""The one message model that every channel renders, and what can come of sending it.
+
+All text in it is plain and untrusted. It is already cleared for its destination.
+"""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from model.alerts import AlertStatus, AlertType, Severity
+from model.catalog import EntityKind
+from model.shapes import Link
+from model.values import Tagged, Value
+
+
+class NoticeKind(StrEnum):
+    OPENED = "OPENED"
+    # A new schema finding or a new start of an anomaly, on an alert that is open.
+    RECURRED = "RECURRED"
+    ESCALATED = "ESCALATED"
+    REOPENED = "REOPENED"
+    ACKNOWLEDGED = "ACKNOWLEDGED"
+    RESOLVED = "RESOLVED"
+    RECOVERED = "RECOVERED"
+    # Closed by the system, with no claim that anything recovered.
+    CLOSED = "CLOSED"
+    STILL_OPEN = "STILL_OPEN"
+    ENTITY_CHANGED = "ENTITY_CHANGED"
+    ENTITY_DELETED = "ENTITY_DELETED"
+    CHANNEL_FAILING = "CHANNEL_FAILING"
+    TEST = "TEST"
+
+    @property
+    def ends_an_alert(self) -> bool:
+        return self in ("RESOLVED", "RECOVERED", "CLOSED")
+
+
+class AlertFacts(Value, frozen=True):
+    id: str
+    type: AlertType
+    status: AlertStatus
+    severity: Severity
+    # The problem itself. A notice's `sentence` says what has now happened to it.
+    summary: str
+    occurrence_count: int
+    opened_at: datetime
+    # Until the notice, or until the alert closed.
+    failing_for: timedelta
+    test_name: str | None = None
+    # What started the run, such as "schedule".
+    trigger: str | None = None
+    error_lines: tuple[str, ...] = ()
+
+
+class EntityFacts(Value, frozen=True):
+    id: str
+    oddrn: str
+    name: str
+    kind: EntityKind
+    data_source: str | None = None
+    namespace: str | None = None
+    owners: tuple[str, ...] = ()
+    # The names of the nearest, and how many there are in all.
+    downstream: tuple[str, ...] = ()
+    downstream_count: int = 0
+
+
+class Notice(Value, frozen=True):
+    """One thing to tell."""
+
+    kind: NoticeKind
+    at: datetime
+    sentence: str
+    alert: AlertFacts | None = None
+    entity: EntityFacts | None = None
+    # Only http(s). The first leads to the alert or entity in Tocsin.
+    links: tuple[Link, ...] = ()
+    # What the person who resolved or reopened it wrote.
+    note: str | None = None
+
+
+class Message(Value, frozen=True):
+    """One notice or, for a channel that people read, a digest of several in the order they came."""
+
+    # The same on every attempt. Letters, digits and underscores, and unique across installations.
+    id: str
+    notices: tuple[Notice, ...]
+    # Where all of a digest can be seen.
+    list_url: str
+    # The same in every message about one alert, and unique across installations. None for a digest
+    # and for what is not about an alert.
+    thread_key: str | None = None
+    # What `Sent.receipt` was for the message that began this thread at this destination.
+    thread_receipt: str | None = None
+    # A digest's heading, where it has a purpose of its own. Otherwise the channel sums it up.
+    title: str | None = None
+
+
+class WebhookTarget(Tagged, frozen=True):
+    url: str
+    # Newest first. There are two while one is being rotated out.
+    secrets: tuple[str, ...]
+
+
+class SlackWebhookTarget(Tagged, frozen=True):
+    url: str
+
+
+class SlackBotTarget(Tagged, frozen=True):
+    token: str
+    channel: str
+    api_url: str = "https://slack.com/api"
+
+
+class Mention(Value, frozen=True):
+    # A user principal name, or an Entra object id.
+    id: str
+    name: str
+
+
+class TeamsTarget(Tagged, frozen=True):
+    url: str
+    mentions: tuple[Mention, ...] = ()
+
+
+class PagerDutyTarget(Tagged, frozen=True):
+    routing_key: str
+    url: str = "https://events.pagerduty.com/v2/enqueue"
+
+
+class MailTarget(Tagged, frozen=True):
+    """One address. A channel with several gets a message for each."""
+
+    address: str
+    unsubscribe_url: str | None = None
+
+
+Target = (
+    WebhookTarget | SlackWebhookTarget | SlackBotTarget | TeamsTarget | PagerDutyTarget | MailTarget
+)
+
+
+class Pace(Value, frozen=True):
+    """A destination takes `burst` messages at once, and earns another each `interval`."""
+
+    interval: timedelta
+    burst: int
+    # Whether people read it, so that waiting messages may merge into a digest.
+    takes_digests: bool
+
+
+class Failure(StrEnum):
+    RATE_LIMITED = "RATE_LIMITED"
+    TIMED_OUT = "TIMED_OUT"
+    UNREACHABLE = "UNREACHABLE"
+    TLS_FAILED = "TLS_FAILED"
+    SERVER_ERROR = "SERVER_ERROR"
+    REDIRECTED = "REDIRECTED"
+    ADDRESS_NOT_ALLOWED = "ADDRESS_NOT_ALLOWED"
+    CREDENTIALS_REFUSED = "CREDENTIALS_REFUSED"
+    DESTINATION_GONE = "DESTINATION_GONE"
+    RECIPIENT_REFUSED = "RECIPIENT_REFUSED"
+    MESSAGE_REFUSED = "MESSAGE_REFUSED"
+    NOT_CONFIGURED = "NOT_CONFIGURED"
+    INTERNAL = "INTERNAL"
+
+
+class Sent(Value, frozen=True):
+    # What a later message needs to edit this one or reply to it.
+    receipt: str | None = None
+
+
+class NotSent(Value, frozen=True):
+    failure: Failure
+    # In Tocsin's own words. It never holds a URL, a secret or what the other side wrote.
+    detail: str
+    is_final: bool = False
+    retry_after: timedelta | None = None
+
+
+SendOutcome = Sent | NotSent

@@ -1,0 +1,11 @@
+import strawberry
+
+
+@strawberry.type
+class RecipientQueries:
+    pass
+
+
+@strawberry.type
+class RecipientMutations:
+    pass
