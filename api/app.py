@@ -12,6 +12,7 @@ from api.graphql import GraphQLEndpoint
 from api.ingestion.routes import ROUTES
 from api.replies import error_reply, json_reply
 from api.settings import Settings
+from api.unsubscribe import unsubscribe_page
 from domain.service import Service
 from model.errors import TocsinError
 
@@ -58,6 +59,7 @@ def create_app(service: Service, settings: Settings) -> Starlette:
             WebSocketRoute("/graphql", graphql),
             *ROUTES,
             Route("/export/alerts.{extension}", export_alerts),
+            Route("/unsubscribe/{sealed:path}", unsubscribe_page, methods=["GET", "POST"]),
             Route("/healthz", _is_alive),
             Route("/readyz", _is_ready),
             Route("/", _home),

@@ -32,7 +32,20 @@ class EntityKind(StrEnum):
     DOMAIN = "DOMAIN"
     ENTITY_RELATIONSHIP = "ENTITY_RELATIONSHIP"
     GRAPH_RELATIONSHIP = "GRAPH_RELATIONSHIP"
+    GLOSSARY = "GLOSSARY"
+    TERM = "TERM"
+    BUSINESS_RULE = "BUSINESS_RULE"
+    TEST_SUITE = "TEST_SUITE"
     UNKNOWN = "UNKNOWN"
+
+
+HANDMADE_KINDS = (
+    EntityKind.GLOSSARY,
+    EntityKind.TERM,
+    EntityKind.BUSINESS_RULE,
+    EntityKind.TEST_SUITE,
+    EntityKind.DOMAIN,
+)
 
 
 class Direction(StrEnum):
@@ -117,6 +130,11 @@ class Entity(Record, frozen=True):
     def kind(self) -> EntityKind:
         declaration = self.main_declaration
         return declaration.kind if declaration else EntityKind.UNKNOWN
+
+    @property
+    def parent_id(self) -> int | None:
+        declaration = self.main_declaration
+        return declaration.group_ids[0] if declaration and declaration.group_ids else None
 
     @property
     def is_placeholder(self) -> bool:

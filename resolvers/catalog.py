@@ -1,8 +1,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from domain.catalog import activity, browsing, details, editing
-from model.catalog import DataSource, Direction, Entity, LineageGraph, Namespace, Owner, Tag
+from msgspec import UNSET, UnsetType
+
+from domain.catalog import activity, browsing, details, editing, handmade
+from model.catalog import (
+    DataSource,
+    Direction,
+    Entity,
+    EntityKind,
+    LineageGraph,
+    Namespace,
+    Owner,
+    Tag,
+)
 from model.events import Activity
 from model.ids import parse_id
 from model.paging import Page, PageRequest
@@ -62,6 +73,14 @@ def namespace_of_source(context: Context, source: DataSource) -> Namespace | Non
     return context.records.namespaces.get(source.namespace_id)
 
 
+def parent(context: Context, entity: Entity) -> Entity | None:
+    return context.sight.only(context.records.entities.get(entity.parent_id))
+
+
+def is_handmade(context: Context, entity: Entity) -> bool:
+    return handmade.is_handmade(context.records, entity)
+
+
 def datasets(context: Context, test: Entity) -> list[Entity]:
     return context.sight.entities(test.dataset_ids)
 
@@ -106,6 +125,33 @@ async def runs(context: Context, job: Entity, request: PageRequest) -> Page[Run]
 
 async def activities(context: Context, entity: Entity, request: PageRequest) -> Page[Activity]:
     return await context.load(activity.pages_of, entity.id, request)
+
+
+def _edit(
+    name: str | UnsetType = UNSET,
+    description: str | UnsetType | None = UNSET,
+    parent_id: str | UnsetType | None = UNSET,
+    member_ids: Sequence[str] | None = None,
+) -> handmade.EntityEdit:
+    return handmade.EntityEdit(
+        name,
+        description,
+        UNSET if parent_id is UNSET else optional_id(Entity, parent_id),
+        UNSET if member_ids is None else [parse_id(Entity, each) for each in member_ids],
+    )
+
+
+async def create_entity(context: Context, kind: EntityKind, **given: Any) -> Entity:
+    return await handmade.create_entity(context.session, kind, _edit(**given))
+
+
+async def update_entity(context: Context, entity_id: str, **given: Any) -> Entity:
+    number = parse_id(Entity, entity_id)
+    return await handmade.update_entity(context.session, number, _edit(**given))
+
+
+async def set_runbook(context: Context, entity_id: str, url: str | None) -> Entity:
+    return await editing.set_runbook(context.session, parse_id(Entity, entity_id), url)
 
 
 async def assign_owners(context: Context, entity_id: str, names: Sequence[str]) -> Entity:

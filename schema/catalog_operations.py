@@ -23,6 +23,7 @@ from schema.fields import (
     searched,
 )
 from schema.groupings import DataSource, Namespace, Owner, Tag
+from schema.handmade import EntityCreateInput, EntityUpdateInput
 
 EntityId = Annotated[strawberry.ID, about("The entity.")]
 NamespaceId = Annotated[strawberry.ID, about("The namespace.")]
@@ -95,6 +96,33 @@ class DataSourceCreateInput:
 
 @strawberry.type
 class CatalogMutations:
+    @mutation(EntityPayload, "Makes a glossary, a term or the like by hand. Needs EDITOR.")
+    @staticmethod
+    async def entity_create(
+        info: Info, input: Annotated[EntityCreateInput, about("The entity.")]
+    ) -> Any:
+        return await catalog.create_entity(info.context, **vars(input))
+
+    @mutation(
+        EntityPayload,
+        "Changes an entity that was made by hand. A VIEWER must own it and its new parent, and "
+        "only an ADMIN moves it into or out of a restricted namespace.",
+    )
+    @staticmethod
+    async def entity_update(
+        info: Info, id: EntityId, input: Annotated[EntityUpdateInput, about("What to change.")]
+    ) -> Any:
+        return await catalog.update_entity(info.context, id, **input.given())
+
+    @mutation(EntityPayload, "Sets the runbook that its alerts link to. A VIEWER must own it.")
+    @staticmethod
+    async def entity_runbook_set(
+        info: Info,
+        entity_id: EntityId,
+        url: Annotated[str | None, about("An http(s) address. Null or empty clears it.")],
+    ) -> Any:
+        return await catalog.set_runbook(info.context, entity_id, url)
+
     @mutation(
         EntityPayload,
         "Sets the owners assigned by hand, which ingestion never removes. Reported ones stay. "
@@ -119,8 +147,8 @@ class CatalogMutations:
 
     @mutation(
         EntityPayload,
-        "Puts an entity in a namespace. A VIEWER must own it, and only an ADMIN moves it into or "
-        "out of a restricted one.",
+        "Puts an entity in a namespace, with the hand-made ones beneath it. A VIEWER must own it, "
+        "and only an ADMIN moves it into or out of a restricted one.",
     )
     @staticmethod
     async def entity_namespace_set(

@@ -10,7 +10,7 @@ from model.alerts import AlertOrder, RunStatus, Severity
 from model.catalog import Direction, EntityKind
 from model.events import ActivityKind
 from model.paging import PageRequest
-from resolvers import alerts, catalog, halts
+from resolvers import alerts, catalog, halts, recipients
 from schema.alerts import Alert, AlertConnection, Filter, OrderBy, SchemaFinding
 from schema.common import Actor, Connection, CountedConnection, EntityRef, Node
 from schema.fields import (
@@ -26,6 +26,7 @@ from schema.fields import (
 )
 from schema.groupings import DataSource, Namespace, Owner, Tag
 from schema.halts import HaltConfig
+from schema.recipients import RecipientConfig
 
 
 @strawberry.type(description="A column of a dataset, or a part of one.")
@@ -127,6 +128,11 @@ class Entity(Node):
     namespace: Namespace | None = computed(
         catalog.namespace, "The one assigned to it, else its home's. Null if it is in none."
     )
+    parent: EntityRef | None = computed(
+        catalog.parent, "The group that it names as its own. Null if none, or that is hidden."
+    )
+    is_handmade: bool = computed(catalog.is_handmade, "Whether `entityUpdate` can change it.")
+    runbook_url: str | None = plain("What to do when it fails. Null if none is set.")
     shape: Shape | None = computed(catalog.shape, "Null for a placeholder.")
     datasets: list[EntityRef] = computed(catalog.datasets, "What it checks, if it is a test.")
     tests: CountedConnection[EntityRef] = paged(catalog.tests, "The tests that check it, by name.")
@@ -135,6 +141,7 @@ class Entity(Node):
     runs: Connection[Run] = paged(catalog.runs, "Its runs, latest first.")
     activity: Connection[Activity] = paged(catalog.activities, "What happened to it, newest first.")
     halt_config: HaltConfig = computed(halts.config_of, "Its own halts.")
+    recipient_config: RecipientConfig = computed(recipients.config_of, "Who follows it.")
     open_alert_count: int = computed(
         alerts.open_alert_count, "How many open alerts are on it or, for a test, come from it."
     )

@@ -13,6 +13,7 @@ from model.alerts import (
 from model.catalog import Direction, EntityKind
 from model.events import ActivityKind, AlertEventKind
 from model.halts import HaltDuration
+from model.recipients import RecipientScope
 from model.shapes import FindingKind
 from schema.fields import expose_enum
 
@@ -171,5 +172,16 @@ expose_enum(
     DOMAIN="A business area.",
     ENTITY_RELATIONSHIP="A foreign key.",
     GRAPH_RELATIONSHIP="An edge type of a graph database.",
+    GLOSSARY="A group of terms, and of other glossaries.",
+    TERM="A word of the business, with its meaning.",
+    BUSINESS_RULE="Something that must hold, with the tests that check it.",
+    TEST_SUITE="A group of tests.",
     UNKNOWN="A placeholder, or something that its source could not classify.",
+)
+expose_enum(
+    RecipientScope,
+    "What a recipient hears of.",
+    FAILURE="Alerts on the entity, of that test or the suite's tests, and of jobs that write it.",
+    CHANGE="It was modified or deleted. On a group, this covers everything beneath it.",
+    QUALITY="Its share of passing checks fell by the minimum drop or more. Not fired yet.",
 )

@@ -8,12 +8,11 @@ from domain.access.session import Session, Viewer
 from domain.access.users import ids_of_typed_names
 from domain.access.visibility import hidden_entities, restricted_namespaces
 from domain.alerts.reconciler import Reconciler
+from domain.catalog.handmade import MOVING, is_handmade, with_descendants
 from domain.catalog.homes import move_under
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.errors import Invalid
-from model.text import MAX_NAME, checked_oddrn, clean_optional, typed_text
-
-_MOVING = "move anything into or out of a restricted namespace"
+from model.text import MAX_NAME, checked_oddrn, clean_optional, http_link, typed_text
 
 
 async def assign_owners(session: Session, entity_id: int, names: Sequence[str]) -> Entity:
@@ -30,6 +29,15 @@ async def assign_tags(session: Session, entity_id: int, names: Sequence[str]) ->
         return change.edit(entity, assigned_tag_ids=tag_ids)
 
 
+async def set_runbook(session: Session, entity_id: int, url: str | None) -> Entity:
+    async with session.change() as (change, viewer):
+        entity, typed = viewer.entity_to_work(entity_id, "entityId"), (url or "").strip()
+        link = http_link(typed)
+        if typed and link is None:
+            raise Invalid("A runbook is an http:// or https:// address, without spaces.", "url")
+        return change.edit(entity, runbook_url=link)
+
+
 def _check_namespace(viewer: Viewer, namespace_id: int | None, *field: str) -> None:
     if namespace_id is not None:
         viewer.find(Namespace, namespace_id, *field)
@@ -40,6 +48,12 @@ async def assign_namespace(session: Session, entity_id: int, namespace_id: int |
     async with session.change() as (change, viewer):
         entity = viewer.entity_to_work(entity_id, "entityId")
         _check_namespace(viewer, namespace_id, "namespaceId")
+        if is_handmade(change.records, entity):
+            if entity.parent_id and namespace_id != entity.assigned_namespace_id:
+                message = "This entity is in its parent's namespace. Move the topmost one."
+                raise Invalid(message, "entityId")
+            for each in with_descendants(change, entity):
+                change.edit(each, assigned_namespace_id=namespace_id)
         restricted = restricted_namespaces(change.records)
         moved = change.edit(entity, assigned_namespace_id=namespace_id)
         now_in = change.records.namespace_of(moved)
@@ -49,7 +63,7 @@ async def assign_namespace(session: Session, entity_id: int, namespace_id: int |
             or (now_in and now_in.is_restricted)
             or any(referrer.namespace_id in restricted for referrer in referrers)
         ):
-            viewer.require_admin(_MOVING)
+            viewer.require_admin(MOVING)
         return moved
 
 
@@ -83,7 +97,7 @@ async def move_source(session: Session, source_id: int, namespace_id: int | None
         viewer.require_editor("move a data source")
         _check_namespace(viewer, namespace_id, "namespaceId")
         if restricted_namespaces(change.records) & {source.namespace_id, namespace_id}:
-            viewer.require_admin(_MOVING)
+            viewer.require_admin(MOVING)
         return change.save(replace(source, namespace_id=namespace_id))
 
 
