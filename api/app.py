@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from api.export import export_alerts
 from api.graphql import GraphQLEndpoint
 from api.ingestion.routes import ROUTES
+from api.recipient_files.routes import RECIPIENT_FILE_ROUTES
 from api.replies import error_reply, json_reply
 from api.settings import Settings
 from api.unsubscribe import unsubscribe_page
@@ -58,6 +59,7 @@ def create_app(service: Service, settings: Settings) -> Starlette:
             Route("/graphql", graphql),
             WebSocketRoute("/graphql", graphql),
             *ROUTES,
+            *RECIPIENT_FILE_ROUTES,
             Route("/export/alerts.{extension}", export_alerts),
             Route("/unsubscribe/{sealed:path}", unsubscribe_page, methods=["GET", "POST"]),
             Route("/healthz", _is_alive),

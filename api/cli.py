@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from api.recipient_files import commands as recipient_commands
+
 if TYPE_CHECKING:
     from api.settings import Settings
 
@@ -15,6 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(recipient_commands.app, name="recipients")
 
 
 def _run(main: Callable[["Settings"], Coroutine[Any, Any, None]]) -> None:

@@ -11,6 +11,7 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
+from api.cells import guarded
 from api.credentials import secret_in
 from domain.access.session import Session
 from domain.access.visibility import Sight
@@ -118,10 +119,7 @@ def _rows(sight: Sight, alerts: Sequence[Alert]) -> list[_Row]:
 def _cell(value: object) -> object:
     if isinstance(value, list):
         value = "; ".join(value)
-    # A spreadsheet would run a cell that begins like a formula.
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
+    return guarded(value) if isinstance(value, str) else value
 
 
 def _as_csv(rows: Sequence[_Row]) -> bytes:

@@ -60,11 +60,16 @@ def available_scopes(kind: EntityKind) -> list[RecipientScope]:
     return [scope for scope in RecipientScope if is_offered[scope]]
 
 
+def quoted(typed: str) -> str:
+    """What a person gave, fit to stand in a message."""
+    return repr(clean(typed, 200))
+
+
 def checked_address(typed: str) -> str:
     """One bare address, so that nothing else can reach a mail header through it."""
     address = typed.strip().lower()
     if len(address) > _MAX_ADDRESS or not _ADDRESS.fullmatch(address):
-        message = f"{clean(typed, 80)!r} is not one email address, such as ana@example.com."
+        message = f"{quoted(typed)} is not one email address, such as ana@example.com."
         raise Invalid(message, "target", "email")
     return address
 

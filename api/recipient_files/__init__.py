@@ -1,0 +1,1 @@
+"""Recipients as a CSV or xlsx file, in and out."""
