@@ -1,0 +1,136 @@
+"""One POST through the guard."""
+
+import asyncio
+import logging
+import socket
+import ssl
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, suppress
+from ipaddress import ip_address
+
+import httpcore
+import httpx
+import msgspec
+
+from channels.guard import Address, Guard, literal_address
+from channels.replies import Reply, broken_connection
+from model.messages import Failure, NotSent
+
+CONNECT_SECONDS = 6
+MAX_REPLY_BYTES = 65_536
+
+# At DEBUG it logs hosts and reply headers, and a redirect's Location repeats the secret URL.
+logging.getLogger("httpcore").setLevel(logging.INFO)
+
+
+class _GuardedDialler(httpcore.AsyncNetworkBackend):
+    """Dials the very address that it checked. The pool still uses the name for TLS and Host."""
+
+    def __init__(self, guard: Guard, lookups: ThreadPoolExecutor, is_plain: bool) -> None:
+        self._guard = guard
+        self._lookups = lookups
+        self._is_plain = is_plain
+
+    async def connect_tcp(
+        self,
+        host: str,
+        port: int,
+        timeout: float | None = None,  # noqa: ASYNC109
+        local_address: str | None = None,
+        socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
+    ) -> httpcore.AsyncNetworkStream:
+        found = await self._resolve(host)
+        *first, last = self._guard.dialable(host, found, is_plain=self._is_plain)
+        dial = httpcore.AnyIOBackend().connect_tcp
+        for address in first:
+            with suppress(httpcore.ConnectError, httpcore.ConnectTimeout):
+                return await dial(str(address), port, CONNECT_SECONDS / 2)
+        return await dial(str(last), port, CONNECT_SECONDS)
+
+    async def _resolve(self, host: str) -> list[Address]:
+        if address := literal_address(host):
+            return [address]
+        found = await asyncio.get_running_loop().run_in_executor(
+            self._lookups, socket.getaddrinfo, host, None, 0, socket.SOCK_STREAM
+        )
+        return [ip_address(each[4][0]) for each in found]
+
+
+class _Transport(httpx.AsyncHTTPTransport):
+    def __init__(self, dialler: _GuardedDialler, tls: ssl.SSLContext | None) -> None:
+        # httpx has no argument for a network backend. The pool has no cap, so that a slow
+        # destination cannot keep others waiting for a connection.
+        self._pool = httpcore.AsyncConnectionPool(
+            ssl_context=tls, max_connections=None, keepalive_expiry=30, network_backend=dialler
+        )
+
+
+class Http:
+    """Uses transports with no client, so: no redirects, proxies, cookies or logging of URLs."""
+
+    def __init__(self, guard: Guard, tls: ssl.SSLContext | None) -> None:
+        self._guard = guard
+        self._tls = tls
+        self._transports: dict[str, _Transport] = {}
+        # A look-up cannot be cancelled, so stuck ones would fill the loop's few shared threads.
+        self._lookups = ThreadPoolExecutor(64, "lookup")
+
+    async def post(
+        self, url: str, body: object, headers: Mapping[str, str] | None = None
+    ) -> Reply | NotSent:
+        """Send `body` as JSON. Bytes are taken to be JSON already."""
+        request = httpx.Request(
+            "POST",
+            url,
+            content=body if isinstance(body, bytes) else msgspec.json.encode(body),
+            headers={
+                "Content-Type": "application/json; charset=utf-8",
+                "User-Agent": "Tocsin",
+                **(headers or {}),
+            },
+        )
+        if request.url.userinfo:
+            credentials = httpx.BasicAuth(request.url.username, request.url.password)
+            request = next(credentials.auth_flow(request))
+        try:
+            response = await self._transport(request.url.scheme).handle_async_request(request)
+            async with aclosing(response):
+                return Reply(
+                    response.status_code,
+                    await _start_of(response),
+                    response.headers.get("retry-after"),
+                )
+        except httpx.TimeoutException:
+            return NotSent(
+                Failure.TIMED_OUT, "The destination did not accept a connection in time."
+            )
+        except (httpx.TransportError, OSError) as error:
+            return broken_connection(error, "the destination")
+
+    def _transport(self, scheme: str) -> _Transport:
+        if scheme not in self._transports:
+            is_plain = scheme == "http"
+            tls = None if is_plain else self._tls or httpx.create_ssl_context()
+            self._transports[scheme] = _Transport(
+                _GuardedDialler(self._guard, self._lookups, is_plain), tls
+            )
+        return self._transports[scheme]
+
+    async def close(self) -> None:
+        for transport in self._transports.values():
+            await transport.aclose()
+        self._lookups.shutdown(wait=False, cancel_futures=True)
+
+
+async def _start_of(response: httpx.Response) -> str:
+    """As much of the body as comes promptly. A 2xx stands even if its body never ends."""
+    body = bytearray()
+    with suppress(TimeoutError, httpx.TransportError, OSError):
+        async with asyncio.timeout(CONNECT_SECONDS):
+            # Raw, since a small compressed body can unpack to any size.
+            async for chunk in response.aiter_raw():
+                body += chunk
+                if len(body) >= MAX_REPLY_BYTES:
+                    break
+    return body[:MAX_REPLY_BYTES].decode(errors="replace")

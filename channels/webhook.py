@@ -1,0 +1,107 @@
+"""A generic webhook: one notice as versioned JSON, signed as Standard Webhooks describes."""
+
+import base64
+import re
+import secrets
+from datetime import UTC, timedelta
+
+import msgspec
+from standardwebhooks import Webhook
+
+from channels.guard import Guard
+from channels.http import Http
+from channels.replies import by_status
+from channels.text import Json
+from model.errors import Invalid
+from model.messages import (
+    AlertFacts,
+    EntityFacts,
+    Message,
+    NoticeKind,
+    Pace,
+    SendOutcome,
+    WebhookTarget,
+)
+from model.values import utc_now
+
+PACE = Pace(timedelta(0), burst=100, takes_digests=False)
+VERSION = 1
+MAX_NAMES = 100
+
+_TYPES = {
+    NoticeKind.ENTITY_CHANGED: "entity.changed",
+    NoticeKind.ENTITY_DELETED: "entity.deleted",
+    NoticeKind.CHANNEL_FAILING: "channel.failing",
+    NoticeKind.TEST: "channel.test",
+}
+# The base64 of 24 to 64 bytes.
+_SECRET = re.compile(r"whsec_([A-Za-z0-9+/]{4}){8,21}([A-Za-z0-9+/]{2,3}={0,2})?")
+
+
+def new_secret() -> str:
+    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+def check(target: WebhookTarget, guard: Guard) -> None:
+    guard.check(target.url)
+    if not target.secrets or not all(map(_SECRET.fullmatch, target.secrets)):
+        raise Invalid("A signing secret is whsec_ and then 24 to 64 bytes in base64.")
+
+
+async def send(target: WebhookTarget, message: Message, http: Http) -> SendOutcome:
+    body, now = render(message), utc_now()
+    signatures = (Webhook(secret).sign(message.id, now, body.decode()) for secret in target.secrets)
+    headers = {
+        "webhook-id": message.id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": " ".join(signatures),
+    }
+    return by_status("The receiver", await http.post(target.url, body, headers))
+
+
+def render(message: Message) -> bytes:
+    """Fields are spelled out, so that a change to the model cannot change the public format."""
+    (notice,) = message.notices
+    data = {
+        "id": message.id,
+        "thread_key": message.thread_key,
+        "sentence": notice.sentence,
+        "note": notice.note,
+        "alert": notice.alert and _alert(notice.alert),
+        "entity": notice.entity and _entity(notice.entity),
+        "links": [{"name": link.name, "url": link.url} for link in notice.links],
+    }
+    kind = _TYPES.get(notice.kind, f"alert.{notice.kind.lower()}")
+    return msgspec.json.encode(
+        {"type": kind, "version": VERSION, "timestamp": notice.at.astimezone(UTC), "data": data}
+    )
+
+
+def _alert(alert: AlertFacts) -> Json:
+    return {
+        "id": alert.id,
+        "type": alert.type,
+        "status": alert.status,
+        "severity": alert.severity,
+        "summary": alert.summary,
+        "occurrence_count": alert.occurrence_count,
+        "opened_at": alert.opened_at.astimezone(UTC),
+        "failing_for_seconds": round(alert.failing_for.total_seconds()),
+        "test_name": alert.test_name,
+        "trigger": alert.trigger,
+        "error_lines": alert.error_lines,
+    }
+
+
+def _entity(entity: EntityFacts) -> Json:
+    return {
+        "id": entity.id,
+        "oddrn": entity.oddrn,
+        "name": entity.name,
+        "kind": entity.kind,
+        "data_source": entity.data_source,
+        "namespace": entity.namespace,
+        "owners": entity.owners,
+        "downstream": entity.downstream[:MAX_NAMES],
+        "downstream_count": max(entity.downstream_count, len(entity.downstream)),
+    }

@@ -1,0 +1,213 @@
+"""What people read, whichever channel lays it out. All text that leaves here is inert."""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from enum import IntEnum
+
+from channels.text import inert, safe_url
+from model.alerts import Severity
+from model.messages import AlertFacts, EntityFacts, Message, Notice, NoticeKind
+from model.shapes import Link
+from model.text import counted
+from model.values import Value
+
+# The most characters of one sentence or fact. A channel that is short of room asks for less.
+WIDTH = 600
+MAX_ERROR_LINES = 10
+MAX_LINKS = 5
+MAX_NAMES = 10
+SEE_ALL = "See all in Tocsin"
+
+
+class Tone(IntEnum):
+    """How loud a notice looks. A digest keeps the loudest."""
+
+    GOOD = 0
+    NEUTRAL = 1
+    WARN = 2
+    FAIL = 3
+    CRITICAL = 4
+
+
+_SEVERITIES = {
+    Severity.WARN: (Tone.WARN, "Warning"),
+    Severity.FAIL: (Tone.FAIL, "Failure"),
+    Severity.CRITICAL: (Tone.CRITICAL, "Critical"),
+}
+# A kind with no tone of its own takes that of its alert's severity.
+_KINDS: dict[NoticeKind, tuple[Tone | None, str]] = {
+    NoticeKind.OPENED: (None, "New"),
+    NoticeKind.RECURRED: (None, "Recurred"),
+    NoticeKind.ESCALATED: (None, "Escalated"),
+    NoticeKind.REOPENED: (None, "Reopened"),
+    NoticeKind.STILL_OPEN: (None, "Still open"),
+    NoticeKind.ACKNOWLEDGED: (Tone.NEUTRAL, "Acknowledged"),
+    NoticeKind.RESOLVED: (Tone.GOOD, "Resolved"),
+    NoticeKind.RECOVERED: (Tone.GOOD, "Recovered"),
+    NoticeKind.CLOSED: (Tone.NEUTRAL, "Closed"),
+    NoticeKind.ENTITY_CHANGED: (Tone.NEUTRAL, "Changed"),
+    NoticeKind.ENTITY_DELETED: (Tone.NEUTRAL, "Deleted"),
+    NoticeKind.CHANNEL_FAILING: (Tone.FAIL, "Channel failing"),
+    NoticeKind.TEST: (Tone.NEUTRAL, "Test"),
+}
+_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
+
+
+class Card(Value, frozen=True):
+    """One notice in full."""
+
+    tone: Tone
+    label: str
+    sentence: str
+    # The alert's summary, where the sentence does not hold it.
+    problem: str | None
+    note: str | None
+    facts: tuple[tuple[str, str], ...]
+    error_lines: tuple[str, ...]
+    links: tuple[Link, ...]
+    at: str
+
+
+class Line(Value, frozen=True):
+    tone: Tone
+    label: str
+    sentence: str
+    url: str | None
+
+
+class Digest(Value, frozen=True):
+    tone: Tone
+    heading: str
+    # Such as "480 new, 20 recovered".
+    tally: str
+    lines: tuple[Line, ...]
+    # Such as "and 460 more".
+    more: str | None
+    list_url: str | None
+    at: str
+
+
+def is_digest(message: Message) -> bool:
+    return len(message.notices) != 1 or message.title is not None
+
+
+def card_of(notice: Notice, width: int = WIDTH) -> Card:
+    alert = notice.alert
+    errors = alert.error_lines if alert and not notice.kind.ends_an_alert else ()
+    shown = [inert(line, width // 2 + 1) for line in errors[:MAX_ERROR_LINES]]
+    if len(errors) > len(shown):
+        shown.append(and_more(len(errors) - len(shown)))
+    problem = alert.summary if alert and alert.summary.rstrip(".") not in notice.sentence else ""
+    facts = [*_entity_facts(notice.entity, width), *_alert_facts(alert, notice.kind)]
+    tone, label = _look(notice)
+    return Card(
+        tone=tone,
+        label=label,
+        sentence=inert(notice.sentence, width) or label,
+        problem=inert(problem, width) or None,
+        note=inert(notice.note or "", width * 2) or None,
+        facts=tuple((name, text) for name, value in facts if (text := inert(value or "", width))),
+        error_lines=tuple(shown) if any(shown) else (),
+        links=_links(notice)[:MAX_LINKS],
+        at=moment(notice.at),
+    )
+
+
+def digest_of(message: Message, most: int) -> Digest:
+    """The `most` loudest notices, in the order they came, and the count of them all."""
+    notices = message.notices
+    tones = [_look(notice)[0] for notice in notices]
+    loudest = sorted(heapq.nlargest(most, range(len(notices)), key=tones.__getitem__))
+    kinds = Counter(notice.kind for notice in notices)
+    tally = ", ".join(f"{n:,} {_KINDS[kind][1].lower()}" for kind, n in kinds.most_common())
+    if critical := tones.count(Tone.CRITICAL):
+        tally += f" ({critical:,} critical)"
+    if message.title:
+        heading = f"{inert(message.title, 120)} ({len(notices):,})"
+    else:
+        heading = counted(len(notices), "new alert" if set(kinds) == {"OPENED"} else "update")
+    return Digest(
+        tone=max(tones, default=Tone.NEUTRAL),
+        heading=heading,
+        tally=tally or "Nothing to report",
+        lines=tuple(_line(notices[index]) for index in loudest),
+        more=and_more(len(notices) - most) if len(notices) > most else None,
+        list_url=safe_url(message.list_url),
+        at=moment(max(notice.at for notice in notices)) if notices else "",
+    )
+
+
+def and_more(count: int) -> str:
+    return f"and {count:,} more"
+
+
+def moment(at: datetime) -> str:
+    at = at.astimezone(UTC)
+    return f"{at.day} {at:%b %Y, %H:%M} UTC"
+
+
+def duration(length: timedelta) -> str:
+    """The largest unit and the next, such as "2 days 3 hours"."""
+    left, parts = int(max(length.total_seconds(), 0)), []
+    for unit, size in _UNITS:
+        count, left = divmod(left, size)
+        if count or parts:
+            parts.append((count, unit))
+    return " ".join(counted(*part) for part in parts[:2] if part[0]) or "under a second"
+
+
+def _look(notice: Notice) -> tuple[Tone, str]:
+    tone, label = _KINDS[notice.kind]
+    if tone is not None:
+        return tone, label
+    tone, severity = _SEVERITIES[notice.alert.severity if notice.alert else Severity.FAIL]
+    return tone, severity if notice.kind is NoticeKind.OPENED else f"{severity}, {label.lower()}"
+
+
+def _line(notice: Notice) -> Line:
+    tone, label = _look(notice)
+    url = safe_url(notice.links[0].url) if notice.links else None
+    return Line(tone, label, inert(notice.sentence, WIDTH // 2) or label, url)
+
+
+def _links(notice: Notice) -> tuple[Link, ...]:
+    urls = ((link.name, safe_url(link.url)) for link in notice.links)
+    return tuple(Link(inert(name, 60) or "Link", url) for name, url in urls if url)
+
+
+def _entity_facts(entity: EntityFacts | None, width: int) -> list[tuple[str, str | None]]:
+    if entity is None:
+        return []
+    return [
+        ("Entity", entity.name),
+        ("Data source", entity.data_source),
+        ("Namespace", entity.namespace),
+        ("Owners", _names(entity.owners, 0, width)),
+        ("Downstream", _names(entity.downstream, entity.downstream_count, width)),
+    ]
+
+
+def _alert_facts(alert: AlertFacts | None, kind: NoticeKind) -> list[tuple[str, str | None]]:
+    if alert is None:
+        return []
+    lasted = duration(alert.failing_for) if alert.failing_for >= timedelta(seconds=1) else None
+    return [
+        ("Test", alert.test_name),
+        ("Opened", moment(alert.opened_at)),
+        ("Lasted" if kind.ends_an_alert else "Failing for", lasted),
+        ("Seen", counted(alert.occurrence_count, "time") if alert.occurrence_count > 1 else None),
+        ("Triggered by", alert.trigger),
+    ]
+
+
+def _names(names: Sequence[str], total: int, width: int) -> str:
+    """Whole names while they fit, so that no later cut takes "and N more"."""
+    shown = [inert(name, width // 4 + 1) for name in names[:MAX_NAMES]]
+    while len(shown) > 1 and len(", ".join(shown)) > width * 3 // 4:
+        shown.pop()
+    left = max(total, len(names)) - len(shown)
+    if not shown:
+        return f"{left:,}" if left else ""
+    return ", ".join(shown) + (f" {and_more(left)}" if left else "")
