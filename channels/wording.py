@@ -150,7 +150,8 @@ def moment(at: datetime) -> str:
 
 def duration(length: timedelta) -> str:
     """The largest unit and the next, such as "2 days 3 hours"."""
-    left, parts = int(max(length.total_seconds(), 0)), []
+    left = int(max(length.total_seconds(), 0))
+    parts: list[tuple[int, str]] = []
     for unit, size in _UNITS:
         count, left = divmod(left, size)
         if count or parts:
