@@ -14,7 +14,7 @@ import jinja2
 
 from channels import smtp
 from channels.text import safe_url
-from channels.wording import SEE_ALL, Card, Digest, Tone, card_of, digest_of, is_digest
+from channels.wording import SEE_ALL, SEE_ONE, Card, Digest, Tone, card_of, digest_of, is_digest
 from model.errors import CannotStart, Invalid
 from model.messages import MailTarget, Message, Pace, SendOutcome, Sent
 from model.text import one_line
@@ -129,7 +129,9 @@ def _fitted_html(message: Message, unsubscribe_url: str | None) -> tuple[Card | 
 
 def _render(form: str, content: Card | Digest, unsubscribe_url: str | None) -> str:
     template = _templates().get_template(f"{type(content).__name__.lower()}.{form}")
-    return template.render(content=content, see_all=SEE_ALL, unsubscribe_url=unsubscribe_url)
+    return template.render(
+        content=content, see_all=SEE_ALL, see_one=SEE_ONE, unsubscribe_url=unsubscribe_url
+    )
 
 
 @cache

@@ -6,7 +6,17 @@ from datetime import timedelta
 
 from channels.replies import Reply, refusal
 from channels.text import Json, fitted
-from channels.wording import SEE_ALL, WIDTH, Card, Digest, Tone, card_of, digest_of, is_digest
+from channels.wording import (
+    SEE_ALL,
+    SEE_ONE,
+    WIDTH,
+    Card,
+    Digest,
+    Tone,
+    card_of,
+    digest_of,
+    is_digest,
+)
 from model.messages import Failure, Message, NotSent, Pace
 
 PACE = Pace(timedelta(seconds=1), burst=3, takes_digests=True)
@@ -66,7 +76,7 @@ def _card(card: Card, is_reply: bool) -> Json:
     else:
         blocks = [_section(f"{title}: {card.sentence}")]
     if card.problem:
-        blocks.append(_section(card.problem))
+        blocks.append(_section(f"Problem: {card.problem}"))
     if card.note:
         blocks.append(_section(f"Note: {card.note}"))
     if card.facts and not is_reply:
@@ -83,7 +93,7 @@ def _digest(digest: Digest) -> Json:
     blocks = [_header(f"{_MARKS[digest.tone]} {digest.heading}"), _section(digest.tally)]
     for line in digest.lines:
         text = _plain(f"{_MARKS[line.tone]} {line.label}: {line.sentence}")
-        blocks.append(_context(text, *_link("Open", line.url)))
+        blocks.append(_context(text, *_link(SEE_ONE, line.url)))
     if digest.more:
         blocks.append(_section(digest.more))
     blocks.append(_context(*_link(SEE_ALL, digest.list_url), _plain(digest.at or "Tocsin")))

@@ -8,7 +8,17 @@ from channels.guard import Guard, Vendor
 from channels.http import Http
 from channels.replies import Reply, by_status
 from channels.text import Json, fitted
-from channels.wording import SEE_ALL, WIDTH, Card, Digest, Tone, card_of, digest_of, is_digest
+from channels.wording import (
+    SEE_ALL,
+    SEE_ONE,
+    WIDTH,
+    Card,
+    Digest,
+    Tone,
+    card_of,
+    digest_of,
+    is_digest,
+)
 from model.errors import Invalid
 from model.messages import Mention, Message, Pace, SendOutcome, TeamsTarget
 from model.shapes import Link
@@ -58,8 +68,9 @@ def check(target: TeamsTarget, guard: Guard) -> None:
 async def send(target: TeamsTarget, message: Message, http: Http) -> SendOutcome:
     reply = await http.post(target.url, render(message, target.mentions))
     # An Office 365 connector reports failure in the body of a 200.
-    if isinstance(reply, Reply) and (hidden := re.search(r"HTTP error ([45]\d\d)\b", reply.text)):
-        reply = Reply(int(hidden[1]), "", reply.retry_after)
+    if isinstance(reply, Reply) and reply.is_success:
+        hidden = re.search(r"HTTP error ([45]\d\d)\b", reply.text)
+        reply = Reply(int(hidden[1]), "", reply.retry_after) if hidden else reply
     return by_status("Teams", reply)
 
 
@@ -78,7 +89,7 @@ def _card(card: Card, mentions: Sequence[Mention]) -> Json:
         _text(_run(card.sentence, size="medium", weight="bolder"), spacing="small"),
     ]
     if card.problem:
-        body.append(_text(_run(card.problem)))
+        body.append(_text(_run("Problem: ", weight="bolder"), _run(card.problem)))
     if card.note:
         body.append(_text(_run("Note: ", weight="bolder"), _run(card.note)))
     # A FactSet would read its values as Markdown.
@@ -106,7 +117,7 @@ def _digest(digest: Digest, mentions: Sequence[Mention]) -> Json:
     for line in digest.lines:
         runs = [_label(f"{line.label}: ", line.tone), _run(f"{line.sentence} ")]
         if line.url:
-            runs.append(_run("Open", selectAction={"type": "Action.OpenUrl", "url": line.url}))
+            runs.append(_run(SEE_ONE, selectAction={"type": "Action.OpenUrl", "url": line.url}))
         body.append(_text(*runs, spacing="small"))
     if digest.more:
         body.append(_text(_run(digest.more, isSubtle=True)))

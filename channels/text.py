@@ -18,7 +18,7 @@ _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]
 _LINKING = re.compile(
     r"""
     :(?=//) | (?<=\bmailto): | (?<=\bwww)\.
-    | (?<=\w)\.(?= (?:com|net|org|io)(?![\w-]) | [a-z]{2,24}(?::\d+)?/ )
+    | (?<=\w)\.(?= (?:com|net|org|io)(?:\.[a-z]{2})?(?![\w-]|\.\w) | [a-z]{2,24}(?::\d+)?/ )
     """,
     re.IGNORECASE | re.VERBOSE,
 )

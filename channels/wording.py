@@ -17,8 +17,11 @@ from model.values import Value
 WIDTH = 600
 MAX_ERROR_LINES = 10
 MAX_LINKS = 5
+# A link cannot be cut, so long ones would leave a chat message no room for its words.
+MAX_LINK_TOTAL = 4_000
 MAX_NAMES = 10
 SEE_ALL = "See all in Tocsin"
+SEE_ONE = "View"
 
 
 class Tone(IntEnum):
@@ -110,7 +113,7 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
         note=inert(notice.note or "", width * 2) or None,
         facts=tuple((name, text) for name, value in facts if (text := inert(value or "", width))),
         error_lines=tuple(shown) if any(shown) else (),
-        links=_links(notice)[:MAX_LINKS],
+        links=_links(notice),
         at=moment(notice.at),
     )
 
@@ -123,7 +126,7 @@ def digest_of(message: Message, most: int) -> Digest:
     kinds = Counter(notice.kind for notice in notices)
     tally = ", ".join(f"{n:,} {_KINDS[kind][1].lower()}" for kind, n in kinds.most_common())
     if critical := tones.count(Tone.CRITICAL):
-        tally += f" ({critical:,} critical)"
+        tally += f"; {critical:,} critical"
     if message.title:
         heading = f"{inert(message.title, 120)} ({len(notices):,})"
     else:
@@ -174,8 +177,12 @@ def _line(notice: Notice) -> Line:
 
 
 def _links(notice: Notice) -> tuple[Link, ...]:
-    urls = ((link.name, safe_url(link.url)) for link in notice.links)
-    return tuple(Link(inert(name, 60) or "Link", url) for name, url in urls if url)
+    links, room = [], MAX_LINK_TOTAL
+    for link in notice.links:
+        if (url := safe_url(link.url)) and len(url) <= room:
+            links.append(Link(inert(link.name, 60) or "Link", url))
+            room -= len(url)
+    return tuple(links[:MAX_LINKS])
 
 
 def _entity_facts(entity: EntityFacts | None, width: int) -> list[tuple[str, str | None]]:

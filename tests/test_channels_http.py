@@ -169,6 +169,13 @@ async def test_a_notice_of_any_size_is_accepted(out, kind, filler):
     assert (len(receiver.accepted), receiver.refused) == (1, [])
 
 
+async def test_long_links_do_not_crowd_out_the_words(out):
+    links = (Link("Log", "https://a.example/" + "a&" * 240 + "a" * 1_400),) * 5
+    async with SlackWebhookReceiver() as slack:
+        await out.send(slack.target, message(notice(links=links)))
+    assert slack.accepted[0]["text"] == "Failure: Job load_orders failed: Disk full"
+
+
 @pytest.mark.parametrize("kind", CHATS)
 @pytest.mark.parametrize("sentence", ["Broke", "Broke" + "😀&" * 400])
 async def test_a_digest_of_thousands_accounts_for_them_all(out, kind, sentence):
@@ -209,6 +216,7 @@ async def test_producer_text_cannot_mention_link_or_format(out, kind):
     [
         ("at https://a.example/b.txt", "at https[:]//a[.]example/b.txt"),
         ("www.a.de, a.com, a.xyz/login", "www[.]a.de, a[.]com, a[.]xyz/login"),
+        ("java.io.IOException at a.com.au.", "java.io.IOException at a[.]com.au."),
         ("public.orders.company 3.14159", "public.orders.company 3.14159"),
         ("a\u202eb\r\nc", "a b  c"),
     ],
@@ -238,5 +246,5 @@ def test_a_digest_keeps_its_order_and_states_its_count_beside_a_title():
     notices = notice(NoticeKind.RECOVERED), notice(NoticeKind.REOPENED, Severity.CRITICAL)
     digest = digest_of(message(*notices, title="Overnight"), 10)
     assert (digest.heading, digest.more) == ("Overnight (2)", None)
-    assert digest.tally == "1 recovered, 1 reopened (1 critical)"
+    assert digest.tally == "1 recovered, 1 reopened; 1 critical"
     assert [line.label for line in digest.lines] == ["Recovered", "Critical, reopened"]
