@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from api.export import export_alerts
 from api.graphql import GraphQLEndpoint
 from api.ingestion.routes import ROUTES
+from api.links import LINK_ROUTES
 from api.recipient_files.routes import RECIPIENT_FILE_ROUTES
 from api.replies import error_reply, json_reply
 from api.settings import Settings
@@ -38,10 +39,6 @@ async def _is_ready(request: Request) -> Response:
     return json_reply({"status": "ok"})
 
 
-async def _home(request: Request) -> Response:
-    return RedirectResponse("graphql")
-
-
 def create_app(service: Service, settings: Settings) -> Starlette:
     graphql = GraphQLEndpoint(service, settings.cors_origins)
     middleware = [Middleware(_TidyPaths)]
@@ -64,7 +61,7 @@ def create_app(service: Service, settings: Settings) -> Starlette:
             Route("/unsubscribe/{sealed:path}", unsubscribe_page, methods=["GET", "POST"]),
             Route("/healthz", _is_alive),
             Route("/readyz", _is_ready),
-            Route("/", _home),
+            *LINK_ROUTES,
         ],
         middleware=middleware,
         exception_handlers=dict.fromkeys(

@@ -11,8 +11,11 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, supp
 import uvicorn
 
 from api.app import create_app
+from api.secret_key import secret_key
 from api.settings import Settings
+from channels.outbound import Outbound
 from domain.access.tokens import set_up_admin
+from domain.notifications.post import Post
 from domain.notifications.vault import Vault
 from domain.service import Service, open_store
 from domain.state.store import Store
@@ -55,6 +58,14 @@ def listen(settings: Settings) -> socket.socket:
 def address_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+async def service_for(store: Store, settings: Settings, listener: socket.socket) -> Service:
+    smtp_url = settings.smtp_url.get_secret_value() if settings.smtp_url else None
+    outbound = Outbound(settings.outbound_allow, smtp_url, settings.mail_from)
+    vault, base_url = Vault(secret_key(settings)), settings.base_url or address_of(listener)
+    post = await Post.open(store, outbound, vault, base_url, settings.notifications)
+    return Service(store, settings.retention, post)
 
 
 @asynccontextmanager
@@ -104,12 +115,11 @@ async def serve(settings: Settings) -> None:
     # Bound first: a busy port must not use up the one showing of the admin token.
     with suppress(asyncio.CancelledError), listen(settings) as listener:
         async with store_for(settings) as store:
+            service = await service_for(store, settings, listener)
             configured = settings.admin_token.get_secret_value() if settings.admin_token else None
             secret = await set_up_admin(store, configured and configured.strip())
-            async with serving(
-                Service(store, settings.retention, Vault("pending")), settings, listener
-            ):
-                lines = [f"Tocsin is running at {settings.base_url or address_of(listener)}"]
+            async with serving(service, settings, listener):
+                lines = [f"Tocsin is running at {service.post.base_url}"]
                 if secret:
                     lines.append(f"Admin token, shown only this once: {secret}")
                 print(*lines, sep="\n", flush=True)

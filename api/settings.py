@@ -8,6 +8,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from domain.retention import Retention
 from model.errors import CannotStart
+from model.text import http_link
 
 Days = Annotated[int, Field(ge=1, le=36_500)]
 
@@ -28,12 +29,17 @@ class Settings(BaseSettings):
     keep_resolved_alerts_days: Days = 30
     keep_events_days: Days = 30
     keep_runs_days: Days = 90
+    keep_deliveries_days: Days = 7
+    notifications: bool = True
+    smtp_url: SecretStr | None = None
+    mail_from: str | None = None
+    outbound_allow: Annotated[list[str], NoDecode] = []
 
-    @field_validator("cors_origins", mode="before")
+    @field_validator("cors_origins", "outbound_allow", mode="before")
     @classmethod
     def _split(cls, value: object) -> object:
         if isinstance(value, str):
-            return [origin.rstrip("/") for origin in value.replace(",", " ").split()]
+            return [each.rstrip("/") for each in value.replace(",", " ").split()]
         return value
 
     @field_validator("database_url", mode="before")
@@ -46,10 +52,17 @@ class Settings(BaseSettings):
             raise ValueError("it must begin with postgresql://")
         return f"postgresql://{rest}"
 
+    @field_validator("base_url")
+    @classmethod
+    def _as_link(cls, url: str | None) -> str | None:
+        if url and not http_link(url):
+            raise ValueError("it must begin with http:// or https://")
+        return url and url.rstrip("/")
+
     @property
     def retention(self) -> Retention:
         days = (self.keep_resolved_alerts_days, self.keep_events_days, self.keep_runs_days)
-        return Retention(*map(timedelta, days))
+        return Retention(*map(timedelta, (*days, self.keep_deliveries_days)))
 
 
 def read_settings() -> Settings:

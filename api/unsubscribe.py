@@ -39,7 +39,7 @@ def _page(title: str, text: str, form: str = "", status: int = 200) -> Response:
 
 async def unsubscribe_page(request: Request) -> Response:
     service: Service = request.app.state.service
-    link = service.vault.unseal(request.path_params["sealed"], tuple[str, int | None])
+    link = service.post.vault.unseal(request.path_params["sealed"], tuple[str, int | None])
     if link is None:
         advice = "It may have been cut short. Copy the whole link, or use the one in a newer mail."
         return _page("This link is not valid", advice, status=404)

@@ -6,7 +6,7 @@ from domain.alerts.ledger import earlier_state
 from domain.state.store import Store
 from model.events import AlertChange, AlertEventKind
 from model.values import Value
-from persistence import alerts, log, problems, runs
+from persistence import alerts, delivery_log, log, problems, routing, runs
 
 SUCCESSES_KEPT = 21
 _SLICE = 1_000
@@ -16,6 +16,7 @@ class Retention(Value, frozen=True):
     resolved_alerts: timedelta
     events: timedelta
     runs: timedelta
+    deliveries: timedelta
 
 
 async def _delete_alerts(store: Store, retention: Retention) -> int:
@@ -45,6 +46,18 @@ async def _delete_events_and_problems(store: Store, retention: Retention) -> int
         )
 
 
+async def _delete_deliveries_and_decisions(store: Store, retention: Retention) -> int:
+    """A delivery that failed is kept for as long as events are, if that is longer."""
+    async with store.database.loop_transaction() as transaction:
+        now, failed_for = store.clock(), max(retention.deliveries, retention.events)
+        return max(
+            await delivery_log.delete_old(
+                transaction, now - retention.deliveries, now - failed_for, _SLICE
+            ),
+            await routing.delete_old_decisions(transaction, _SLICE),
+        )
+
+
 async def clean_up(store: Store, retention: Retention) -> None:
     while await _delete_alerts(store, retention) == _SLICE:
         pass
@@ -52,4 +65,6 @@ async def clean_up(store: Store, retention: Retention) -> None:
         while await _delete_runs(store, retention, range(first, first + _SLICE)) == _SLICE:
             pass
     while await _delete_events_and_problems(store, retention) == _SLICE:
+        pass
+    while await _delete_deliveries_and_decisions(store, retention) >= _SLICE:
         pass

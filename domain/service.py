@@ -9,7 +9,9 @@ from functools import partial
 from domain.alerts.feed import Feed
 from domain.alerts.halting import HaltWatch
 from domain.ingestion.intake import Intake
-from domain.notifications.vault import Vault
+from domain.notifications.dispatcher import Dispatcher
+from domain.notifications.post import Post
+from domain.notifications.router import Router
 from domain.retention import Retention, clean_up
 from domain.state.store import Store
 from model.errors import Unavailable
@@ -21,6 +23,8 @@ logger = logging.getLogger("tocsin")
 
 _RETRY_SECONDS = 1.0
 _HALT_WATCH_SECONDS = 1.0
+_OUTBOX_POLL_SECONDS = 0.5
+_LAST_SENDS_SECONDS = 3.0
 _CLEAN_UP_SECONDS = 3600.0
 _FIRST_CLEAN_UP_SECONDS = 60.0
 
@@ -41,10 +45,12 @@ async def _repeat(step: Callable[[], Awaitable[None]], pause: float = 0, delay: 
 
 
 class Service:
-    def __init__(self, store: Store, retention: Retention, vault: Vault) -> None:
+    def __init__(self, store: Store, retention: Retention, post: Post) -> None:
         self.store = store
-        self.vault = vault
         self.retention = retention
+        self.post = post
+        self.dispatcher = Dispatcher(store, post)
+        self.router = Router(store, post.base_url, post.is_sending, self.dispatcher.wake)
         self.intake = Intake(store)
         self.feed = Feed(store)
         self.halt_watch = HaltWatch(store)
@@ -59,6 +65,8 @@ class Service:
                 _repeat(self.store.follow),
                 _repeat(self.intake.run_once),
                 _repeat(self.feed.run_once),
+                _repeat(self.router.step),
+                _repeat(self.dispatcher.poll, _OUTBOX_POLL_SECONDS),
                 _repeat(self.halt_watch.run_once, _HALT_WATCH_SECONDS),
                 _repeat(cleaning, _CLEAN_UP_SECONDS, _FIRST_CLEAN_UP_SECONDS),
             )
@@ -69,6 +77,8 @@ class Service:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            await self.dispatcher.stop(_LAST_SENDS_SECONDS)
+            await self.post.outbound.close()
 
 
 @asynccontextmanager

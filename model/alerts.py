@@ -125,6 +125,8 @@ class RunDetails(Tagged, frozen=True):
     run_name: str
     started_at: datetime | None
     ended_at: datetime | None
+    trigger: str | None = None
+    log_url: str | None = None
 
 
 class SchemaChangeDetails(Tagged, frozen=True):
@@ -159,6 +161,8 @@ class Sighting(Value, frozen=True):
     details: Details
     subject: str = ""
     test_id: int | None = None
+    # It had ended over a day before Tocsin heard of it.
+    is_old: bool = False
 
 
 class Occurrence(Value, frozen=True):

@@ -1,8 +1,11 @@
 from datetime import datetime
 from enum import StrEnum
 
+from model import messages
 from model.alerts import Severity
-from model.values import Ids, Record
+from model.messages import Target
+from model.routing import channel_destination, mail_destination
+from model.values import Ids, Record, Value
 
 
 class ChannelKind(StrEnum):
@@ -12,6 +15,20 @@ class ChannelKind(StrEnum):
     TEAMS = "TEAMS"
     EMAIL = "EMAIL"
     PAGERDUTY = "PAGERDUTY"
+
+    @property
+    def is_for_people(self) -> bool:
+        return self not in ("WEBHOOK", "PAGERDUTY")
+
+
+TARGET_TYPES: dict[ChannelKind, type[Target]] = {
+    ChannelKind.WEBHOOK: messages.WebhookTarget,
+    ChannelKind.SLACK_WEBHOOK: messages.SlackWebhookTarget,
+    ChannelKind.SLACK_BOT: messages.SlackBotTarget,
+    ChannelKind.TEAMS: messages.TeamsTarget,
+    ChannelKind.EMAIL: messages.MailTarget,
+    ChannelKind.PAGERDUTY: messages.PagerDutyTarget,
+}
 
 
 class Channel(Record, frozen=True):
@@ -33,3 +50,25 @@ class Channel(Record, frozen=True):
     old_secret_ends_at: datetime | None = None
     # Kept, without its target, so that the delivery log can name it.
     is_deleted: bool = False
+
+    @property
+    def destinations(self) -> list[str]:
+        return [*map(mail_destination, self.addresses)] or [channel_destination(self.id)]
+
+
+class ChannelEdit(Value, frozen=True):
+    """None leaves a field as it is."""
+
+    name: str | None = None
+    is_default: bool | None = None
+    is_paused: bool | None = None
+    minimum_severity: Severity | None = None
+    shows_owners: bool | None = None
+    downstream_depth: int | None = None
+    owner_names: list[str] | None = None
+    cleared_namespace_ids: list[int] | None = None
+
+
+class IssuedChannel(Value, frozen=True):
+    channel: Channel
+    signing_secret: str | None

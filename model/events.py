@@ -41,6 +41,9 @@ class AlertChange(Tagged, frozen=True, omit_defaults=True):
     earlier: EarlierAlert | None = None
     # The batch that reported this failure also reported its end, so nobody is to be told.
     is_history: bool = False
+    # Its latest run had ended over a day before it arrived.
+    is_old: bool = False
+    note: str | None = None
 
     @property
     def before(self) -> Alert | None:
@@ -60,6 +63,7 @@ class EntityEventKind(StrEnum):
 
 class Aspect(StrEnum):
     DEFINITION = "DEFINITION"
+    METRICS = "METRICS"
     OWNERS = "OWNERS"
     TAGS = "TAGS"
     LINEAGE = "LINEAGE"
@@ -78,10 +82,18 @@ class SchemaBreak(Tagged, frozen=True):
     is_held: bool
 
 
+class FailureHeld(Tagged, frozen=True):
+    """A halt kept a failed run or an anomaly from raising an alert, or adding to this one."""
+
+    summary: str
+    alert_id: int | None
+
+
 Body = (
     AlertChange
     | EntityChange
     | SchemaBreak
+    | FailureHeld
     | DataSource
     | Owner
     | Tag
@@ -126,6 +138,7 @@ class ActivityKind(StrEnum):
     ENTITY_DELETED = "ENTITY_DELETED"
     ENTITY_RESTORED = "ENTITY_RESTORED"
     SCHEMA_BROKEN = "SCHEMA_BROKEN"
+    FAILURE_HELD = "FAILURE_HELD"
     HALTS_CHANGED = "HALTS_CHANGED"
     ALERT_OPENED = "ALERT_OPENED"
     ALERT_RECURRED = "ALERT_RECURRED"

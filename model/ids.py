@@ -7,6 +7,7 @@ from model.alerts import Alert
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
 from model.halts import MaintenanceWindow
+from model.routing import Delivery
 
 Node = (
     Alert
@@ -19,6 +20,7 @@ Node = (
     | Token
     | MaintenanceWindow
     | Channel
+    | Delivery
 )
 
 _PREFIXES: dict[type[Node], str] = {
@@ -32,6 +34,7 @@ _PREFIXES: dict[type[Node], str] = {
     Token: "token",
     MaintenanceWindow: "window",
     Channel: "channel",
+    Delivery: "delivery",
 }
 _TYPES = {prefix: node_type for node_type, prefix in _PREFIXES.items()}
 _ID = re.compile(r"([a-z]+)_([1-9][0-9]{0,17})")
@@ -54,4 +57,4 @@ def parse_id(node_type: type[Node], public: str) -> int:
     if match is None or match[1] != _PREFIXES[node_type]:
         return NO_SUCH_ID
     number = int(match[2])
-    return number if node_type is Alert or number <= _MAX_RECORD_ID else NO_SUCH_ID
+    return number if node_type in (Alert, Delivery) or number <= _MAX_RECORD_ID else NO_SUCH_ID

@@ -28,6 +28,8 @@ class RunReport(Value, frozen=True):
     ended_at: datetime | None
     reason: str | None = None
     severity: Severity | None = None
+    trigger: str | None = None
+    log_url: str | None = None
 
     @property
     def claimed_at(self) -> datetime:

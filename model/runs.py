@@ -21,6 +21,8 @@ class Run(Value, frozen=True):
     # The same, but no later than its receipt.
     ran_at: datetime
     received_at: datetime
+    trigger: str | None = None
+    log_url: str | None = None
 
     @property
     def is_failure(self) -> bool:

@@ -5,7 +5,6 @@ Every query stops at `last_id`, the last alert that the caller's copy of the cat
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ from model.values import Value
 from persistence.alert_criteria import Criteria, as_sql, is_member
 from persistence.alerts import ALERT_COLUMNS
 from persistence.database import Sql
-from persistence.rows import Query
+from persistence.rows import cached_query
 
 
 class Slice(Value, frozen=True):
@@ -34,9 +33,6 @@ class ListedAlert(Alert, frozen=True):
 class _Count(Value, frozen=True):
     key: int
     count: int
-
-
-_query: Any = lru_cache(maxsize=512)(Query)
 
 
 def _bounded(criteria: Criteria, last_id: int) -> tuple[str, dict[str, Any]]:
@@ -65,7 +61,7 @@ async def page_by_time(sql: Sql, criteria: Criteria, wanted: Slice) -> list[Aler
         if status in (criteria.statuses or AlertStatus)
     )
     select = f"SELECT * FROM ({walks}) AS alerts {newest_first}"
-    alerts: list[Alert] = await _query(Alert, select).all(sql, **parameters)
+    alerts: list[Alert] = await cached_query(Alert, select).all(sql, **parameters)
     return alerts
 
 
@@ -83,7 +79,9 @@ async def page_by_entity(
             ) AS found {newest_first}
         )) {newest_first}
     """
-    alerts: list[Alert] = await _query(Alert, select).all(sql, **parameters, entity_ids=entity_ids)
+    alerts: list[Alert] = await cached_query(Alert, select).all(
+        sql, **parameters, entity_ids=entity_ids
+    )
     return alerts
 
 
@@ -103,7 +101,7 @@ async def page_for_each(
     condition, newest_first, parameters = _sliced(criteria, wanted)
     rows = _under_each(ALERT_COLUMNS, condition, newest_first)
     select = f"SELECT found.*, wanted.entity AS listed_under FROM {rows}"
-    alerts: list[ListedAlert] = await _query(ListedAlert, select).all(
+    alerts: list[ListedAlert] = await cached_query(ListedAlert, select).all(
         sql, **parameters, entity_ids=entity_ids
     )
     return alerts
@@ -114,7 +112,7 @@ async def count_for_each(
 ) -> dict[int, int]:
     condition, parameters = _bounded(criteria, last_id)
     select = f"SELECT wanted.entity AS key, count FROM {_under_each('count(*)', condition)}"
-    counts = await _query(_Count, select).all(sql, **parameters, entity_ids=entity_ids)
+    counts = await cached_query(_Count, select).all(sql, **parameters, entity_ids=entity_ids)
     return {row.key: row.count for row in counts}
 
 

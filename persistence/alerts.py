@@ -96,6 +96,7 @@ _RESOLVED_BEFORE = Query(
     Alert,
     f"""
     SELECT {ALERT_COLUMNS} FROM alerts WHERE status <> 'OPEN' AND status_updated_at <= :cutoff
+        AND changed_position <= (SELECT position FROM router WHERE id = 1)
     ORDER BY status_updated_at LIMIT :limit
     """,
 )
@@ -103,6 +104,8 @@ _DELETE = text(
     """
     WITH occurrences AS (DELETE FROM occurrences WHERE alert_id = ANY(:ids)),
     status_changes AS (DELETE FROM status_changes WHERE alert_id = ANY(:ids)),
+    listeners AS (DELETE FROM listeners WHERE alert_id = ANY(:ids)),
+    threads AS (DELETE FROM threads WHERE alert_id = ANY(:ids)),
     alerts AS (DELETE FROM alerts WHERE id = ANY(:ids))
     SELECT 1
     """

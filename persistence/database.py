@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from typing import Any, Protocol
 
 import asyncpg
@@ -78,6 +78,13 @@ def create_engine(dsn: str, size: int, settings: Mapping[str, str], **options: A
     )
 
 
+@asynccontextmanager
+async def _transaction(engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
+    with _translating_faults():
+        async with engine.begin() as connection:
+            yield connection
+
+
 class Pool:
     """Runs single reads, each in a snapshot of its own."""
 
@@ -111,13 +118,14 @@ class Pool:
 
 
 class Database:
-    """Requests, the log's reader and the writer each have their pool, so none starves another."""
+    """Requests, the log's reader, the writer and the loops each have a pool of their own."""
 
     def __init__(self, dsn: str) -> None:
         self.dsn = dsn
         self.readers = Pool(dsn, 8, "10s")
         self.log_reader = Pool(dsn, 1, "30s")
         self._writer = create_engine(dsn, 1, {"statement_timeout": "60s", **_INDEXES_ONLY})
+        self._loops = create_engine(dsn, 4, {"statement_timeout": "60s", **_INDEXES_ONLY})
         self._loader = create_engine(
             dsn,
             1,
@@ -125,22 +133,22 @@ class Database:
             isolation_level="REPEATABLE READ",
         )
 
-    @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[AsyncConnection]:
-        with _translating_faults():
-            async with self._writer.begin() as connection:
-                yield connection
+    def transaction(self) -> AbstractAsyncContextManager[AsyncConnection]:
+        return _transaction(self._writer)
+
+    def loop_transaction(self) -> AbstractAsyncContextManager[AsyncConnection]:
+        """For routing and delivery, which write no events and so need not wait for the log."""
+        return _transaction(self._loops)
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[AsyncConnection]:
         """Several reads that see the same instant."""
         try:
-            with _translating_faults():
-                async with self._loader.begin() as connection:
-                    yield connection
+            async with _transaction(self._loader) as connection:
+                yield connection
         finally:
             await self._loader.dispose()
 
     async def close(self) -> None:
-        for engine in (self.readers.engine, self.log_reader.engine, self._writer):
+        for engine in (self.readers.engine, self.log_reader.engine, self._writer, self._loops):
             await engine.dispose()

@@ -23,6 +23,9 @@ _BETWEEN = Query(
     Event, "SELECT * FROM events WHERE position BETWEEN :first AND :last ORDER BY position"
 )
 _STAMP = text("SELECT stamp FROM events WHERE position = :position")
+_ALERT_ID = text(
+    "SELECT CAST(body -> 'alert' ->> 'id' AS bigint) FROM events WHERE position = :position"
+)
 _OF_ENTITIES = Query(
     Event,
     f"""
@@ -34,14 +37,14 @@ _OF_ENTITIES = Query(
     ) AS event
     """,
 )
-# The last event stays, since it is what an idle reader's cursor is checked against.
+# What the router has not passed stays. So does the last event, which idle cursors are checked by.
 _DELETE_OLDEST = text(
     """
     WITH oldest AS (SELECT position, at FROM events ORDER BY position LIMIT :limit),
     deleted AS (
         DELETE FROM events
         WHERE position <= (SELECT max(position) FROM oldest WHERE at < :cutoff)
-            AND position < (SELECT position FROM log_end WHERE id = 1)
+            AND position < (SELECT position FROM router WHERE id = 1)
         RETURNING 1
     )
     SELECT count(*) FROM deleted
@@ -69,6 +72,11 @@ async def between(sql: Sql, first: int, last: int) -> list[Event]:
 async def stamp_at(sql: Sql, position: int) -> int | None:
     stamp: int | None = await sql.scalar(_STAMP, {"position": position})
     return stamp
+
+
+async def alert_id_at(sql: Sql, position: int) -> int | None:
+    alert_id: int | None = await sql.scalar(_ALERT_ID, {"position": position})
+    return alert_id
 
 
 async def of_entities(

@@ -1,7 +1,7 @@
 """Rows travel as one JSON array in each direction, so that msgspec maps them to model values."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -35,6 +35,14 @@ class Query(Generic[T]):
 
     async def first(self, sql: Sql, **parameters: Any) -> T | None:
         return next(iter(await self.all(sql, **parameters)), None)
+
+
+_queries = lru_cache(maxsize=512)(Query)
+
+
+def cached_query(row_type: type[T], select: str) -> Query[T]:
+    """For a SELECT that is put together from a few fixed parts."""
+    return _queries(row_type, select)  # type: ignore[arg-type]
 
 
 def rows_of(table: Table, parameter: str) -> str:

@@ -388,9 +388,7 @@ deliveries = Table(
     Column("finished_at", Instant),
     Column("failure", Text),
     Index("deliveries_pending", "destination", "id", postgresql_where=text("status = 'PENDING'")),
-    Index(
-        "deliveries_pending_of_alert", "alert_id", "id", postgresql_where=text("status = 'PENDING'")
-    ),
+    Index("deliveries_of_alert", "alert_id", "id"),
     Index("deliveries_failed", "id", postgresql_where=text("status = 'FAILED'")),
     Index("deliveries_of_message", "message_id", postgresql_where=text("message_id IS NOT NULL")),
     Index("deliveries_finished", "finished_at", postgresql_where=text("finished_at IS NOT NULL")),

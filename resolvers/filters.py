@@ -55,36 +55,36 @@ class EntityFilterInput(_GroupsInput, Protocol):
     is_deleted: bool
 
 
-def _distinct(values: Sequence[T] | None) -> tuple[T, ...]:
+def distinct(values: Sequence[T] | None) -> tuple[T, ...]:
     if values and len(values) > MAX_LIST:
         raise LimitExceeded(f"A list in a filter holds at most {MAX_LIST:,} values.")
     return tuple(dict.fromkeys(values or ()))
 
 
-def _ids(node_type: type[Node], public_ids: Sequence[str] | None) -> Ids:
-    return tuple(parse_id(node_type, each) for each in _distinct(public_ids))
+def ids_in(node_type: type[Node], public_ids: Sequence[str] | None) -> Ids:
+    return tuple(parse_id(node_type, each) for each in distinct(public_ids))
 
 
 def words(search: str | None) -> tuple[str, ...]:
     if search and len(search) > MAX_NAME:
         raise LimitExceeded(f"`search` holds at most {MAX_NAME} characters.")
-    return _distinct(clean(search, MAX_NAME).casefold().split()) if search else ()
+    return distinct(clean(search, MAX_NAME).casefold().split()) if search else ()
 
 
 def alert_filter(given: AlertFilterInput | None) -> AlertFilter:
     if given is None:
         return AlertFilter()
     return AlertFilter(
-        statuses=_distinct(given.statuses),
-        types=_distinct(given.types),
-        severities=_distinct(given.severities),
+        statuses=distinct(given.statuses),
+        types=distinct(given.types),
+        severities=distinct(given.severities),
         since=given.since,
         until=given.until,
-        entity_ids=_ids(Entity, given.entity_ids),
-        source_ids=_ids(DataSource, given.data_source_ids),
-        namespace_ids=_ids(Namespace, given.namespace_ids),
-        tag_ids=_ids(Tag, given.tag_ids),
-        owner_ids=_ids(Owner, given.owner_ids),
+        entity_ids=ids_in(Entity, given.entity_ids),
+        source_ids=ids_in(DataSource, given.data_source_ids),
+        namespace_ids=ids_in(Namespace, given.namespace_ids),
+        tag_ids=ids_in(Tag, given.tag_ids),
+        owner_ids=ids_in(Owner, given.owner_ids),
         words=words(given.search),
     )
 
@@ -102,10 +102,10 @@ def entity_filter(given: EntityFilterInput | None) -> EntityFilter:
         return EntityFilter()
     return EntityFilter(
         words=words(given.search),
-        kinds=_distinct(given.kinds),
-        source_ids=_ids(DataSource, given.data_source_ids),
-        namespace_ids=_ids(Namespace, given.namespace_ids),
-        tag_ids=_ids(Tag, given.tag_ids),
-        owner_ids=_ids(Owner, given.owner_ids),
+        kinds=distinct(given.kinds),
+        source_ids=ids_in(DataSource, given.data_source_ids),
+        namespace_ids=ids_in(Namespace, given.namespace_ids),
+        tag_ids=ids_in(Tag, given.tag_ids),
+        owner_ids=ids_in(Owner, given.owner_ids),
         is_deleted=given.is_deleted,
     )

@@ -8,7 +8,7 @@ from model.alerts import AlertType, RunStatus, Severity
 from model.errors import Forbidden, Invalid, Refusal
 from model.paging import Page, PageRequest
 from model.reports import Batch, IngestionProblem, Problem, RunReport
-from model.text import MAX_NAME, checked_oddrn, clean, clean_optional
+from model.text import MAX_NAME, checked_oddrn, clean, clean_optional, http_link
 from model.values import digest
 from resolvers.context import Context
 from resolvers.outcomes import Outcome
@@ -23,6 +23,8 @@ class RunInput(Protocol):
     ended_at: datetime | None
     reason: str | None
     severity: Severity | None
+    trigger: str | None
+    log_url: str | None
 
 
 def _as_report(place: str, run: RunInput) -> RunReport:
@@ -41,6 +43,8 @@ def _as_report(place: str, run: RunInput) -> RunReport:
         ended_at=run.ended_at,
         reason=clean_optional(run.reason),
         severity=run.severity,
+        trigger=clean_optional(run.trigger, MAX_NAME),
+        log_url=http_link(run.log_url),
     )
 
 

@@ -8,8 +8,9 @@ from model import alerts as model
 from model.alerts import AlertOrder, AlertStatus, AlertType, Severity, StatusReason
 from model.catalog import Direction
 from model.shapes import FindingKind
-from resolvers import alerts, catalog
+from resolvers import alerts, catalog, deliveries
 from schema.common import Actor, Connection, Edge, EntityRef, Node, PageInfo
+from schema.deliveries import NotificationDecision
 from schema.fields import Info, about, computed, describes, optional, paged, plain, resolved
 
 OrderBy = Annotated[AlertOrder, about("Which time to order by.")]
@@ -36,6 +37,8 @@ class RunDetails:
     run_name: str = plain("The producer's name for the run.")
     started_at: datetime | None = plain("Null if the producer did not say.")
     ended_at: datetime | None = plain("Null if the producer did not say.")
+    trigger: str | None = plain("What started it. Null if the producer did not say.")
+    log_url: str | None = plain("An http(s) link to its log. Null if the producer gave none.")
 
 
 @strawberry.type(description="A label of an anomaly.")
@@ -102,6 +105,12 @@ class Alert(Node):
         alerts.details, "Those of the latest occurrence. Null once the alert has aged out."
     )
     status_history: list[StatusChange] = computed(alerts.status_history, "Oldest first.")
+    decisions: Connection[NotificationDecision] = paged(
+        deliveries.decisions_of_alert,
+        "Who was told of each of its changes, who was not, and why. Newest first. A change that "
+        "concerned nobody has none.",
+        size=20,
+    )
 
     @resolved(
         str,

@@ -10,9 +10,10 @@ from model.alerts import AlertOrder, RunStatus, Severity
 from model.catalog import Direction, EntityKind
 from model.events import ActivityKind
 from model.paging import PageRequest
-from resolvers import alerts, catalog, halts, recipients
+from resolvers import alerts, catalog, deliveries, halts, recipients
 from schema.alerts import Alert, AlertConnection, Filter, OrderBy, SchemaFinding
 from schema.common import Actor, Connection, CountedConnection, EntityRef, Node
+from schema.deliveries import NotificationDecision
 from schema.fields import (
     After,
     First,
@@ -92,6 +93,9 @@ class Activity:
     )
     findings: list[SchemaFinding] = plain("What broke, for SCHEMA_BROKEN.")
     is_held: bool = plain("Whether a halt kept this from raising an alert.")
+    decision: NotificationDecision | None = computed(
+        deliveries.decision_of_activity, "Who was told of it. Null if it concerned nobody."
+    )
 
 
 @strawberry.type(description="An entity in a lineage graph.")

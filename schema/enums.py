@@ -134,6 +134,7 @@ expose_enum(
     ENTITY_DELETED="A person deleted it.",
     ENTITY_RESTORED="A person or a newer report restored it.",
     SCHEMA_BROKEN="Its schema changed incompatibly, whether or not that raised an alert.",
+    FAILURE_HELD="A halt held back a failed run or an anomaly.",
     HALTS_CHANGED="A halt on it was set or cleared.",
     ALERT_OPENED="An alert on it was raised.",
     ALERT_RECURRED="An alert on it got another occurrence.",

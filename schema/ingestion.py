@@ -40,6 +40,8 @@ class RunInput:
     ended_at: datetime | None = optional("When it ended. With neither time: when it is received.")
     reason: str | None = optional("The error or message.")
     severity: Severity | None = optional("How bad a failure is. Omitted: FAIL.")
+    trigger: str | None = optional("What started it, such as a schedule or a person.")
+    log_url: str | None = optional("Where its log is. Only an http(s) link is kept.")
 
 
 @strawberry.input(description="Runs from one data source.")

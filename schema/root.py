@@ -12,7 +12,9 @@ from resolvers import nodes
 from schema.access import AccessMutations, AccessQueries
 from schema.alert_operations import AlertMutations, AlertQueries, Subscription
 from schema.catalog_operations import CatalogMutations, CatalogQueries
+from schema.channel_operations import ChannelMutations, ChannelQueries
 from schema.common import Node
+from schema.deliveries import DeliveryMutations, DeliveryQueries
 from schema.execution.errors import MaskingSchema
 from schema.execution.preparation import Preparation
 from schema.execution.sharing import SharingExecutor
@@ -24,7 +26,14 @@ from schema.recipients import RecipientMutations, RecipientQueries
 
 @strawberry.type(description="What can be read. Every field needs a user's token.")
 class Query(
-    AlertQueries, CatalogQueries, HaltQueries, AccessQueries, IngestionQueries, RecipientQueries
+    AlertQueries,
+    CatalogQueries,
+    HaltQueries,
+    AccessQueries,
+    IngestionQueries,
+    RecipientQueries,
+    ChannelQueries,
+    DeliveryQueries,
 ):
     @resolved(Node | None, "Looks anything up by its id. Null if unknown or hidden.")
     @staticmethod
@@ -40,6 +49,8 @@ class Mutation(
     AccessMutations,
     IngestionMutations,
     RecipientMutations,
+    ChannelMutations,
+    DeliveryMutations,
 ):
     pass
 

@@ -9,11 +9,9 @@ from gql import Client, GraphQLRequest
 from gql.transport.websockets import WebsocketsTransport
 
 from api.graphql import SCHEMA
-from api.server import address_of, listen, serving, store_for
+from api.server import address_of, listen, service_for, serving, store_for
 from api.settings import Settings
 from domain.access.tokens import set_up_admin
-from domain.notifications.vault import Vault
-from domain.service import Service
 from tests import odd
 
 ADMIN_TOKEN = "admin-token-of-the-tests"
@@ -246,12 +244,12 @@ class Server:
 
 @asynccontextmanager
 async def running_server(dsn, clock, **settings):
-    settings = Settings(database_url=dsn, port=0, **settings)
+    settings = Settings(database_url=dsn, port=0, **{"secret_key": "key of the tests", **settings})
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(settings))
         store = await stack.enter_async_context(store_for(settings, clock))
         await set_up_admin(store, ADMIN_TOKEN)
-        service = Service(store, settings.retention, Vault("key of the tests"))
+        service = await service_for(store, settings, listener)
         await stack.enter_async_context(serving(service, settings, listener))
         http = httpx.AsyncClient(timeout=60, verify=_TLS, trust_env=False)
         yield Server(service, address_of(listener), await stack.enter_async_context(http), clock)

@@ -250,7 +250,7 @@ async def test_only_a_post_unsubscribes_and_it_can_be_repeated(
         await set_rows(admin, name, row("FAILURE", email=address), row("FAILURE", email=OPS))
     nobody, path = (
         Caller(server, None),
-        f"/unsubscribe/{server.service.vault.seal((address, entity_id))}",
+        f"/unsubscribe/{server.service.post.vault.seal((address, entity_id))}",
     )
     page = await nobody.get(path)
     assert ("<button" in page.text, "o&#x27;neil&amp;co@" in page.text) == (True, True)
@@ -263,7 +263,7 @@ async def test_only_a_post_unsubscribes_and_it_can_be_repeated(
 
 
 async def test_a_bad_unsubscribe_link_gets_a_page_that_says_so(server):
-    nobody, seal = Caller(server, None), server.service.vault.seal
+    nobody, seal = Caller(server, None), server.service.post.vault.seal
     for sealed in (seal((OPS, 1))[:-5], seal("a channel's secret"), "é/<b>"):
         for send in (nobody.get, nobody.post):
             reply = await send(f"/unsubscribe/{sealed}")

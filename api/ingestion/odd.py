@@ -44,6 +44,14 @@ def _references(oddrns: list[str] | None) -> tuple[str, ...] | None:
     return None if oddrns is None else tuple(sorted(set(filter(None, map(_reference, oddrns)))))
 
 
+def _metadata(item: odd.DataEntity) -> dict[str, Any]:
+    return {k: v for part in item.metadata or () for k, v in (part.metadata or {}).items()}
+
+
+def _text_in(metadata: dict[str, Any], key: str) -> str | None:
+    return value if isinstance(value := metadata.get(key), str) else None
+
+
 def _source(place: str, source: odd.DataSource) -> SourceReport:
     name = _name(source.name)
     if name is None:
@@ -65,7 +73,7 @@ def _run(place: str, item: odd.DataEntity) -> RunReport:
     if sent_status not in _STATUSES:
         raise Invalid(f"The status {run.status[:40]!r} is none of {', '.join(_STATUSES)}.")
     reason = clean_optional(str(run.status_reason or ""))
-    started_at = _time(run.start_time)
+    started_at, metadata = _time(run.start_time), _metadata(item)
     return RunReport(
         place=place,
         job_oddrn=job_oddrn,
@@ -77,6 +85,8 @@ def _run(place: str, item: odd.DataEntity) -> RunReport:
         started_at=started_at,
         ended_at=_time(run.end_time),
         reason=reason or ("It ended as BROKEN." if sent_status == "BROKEN" else None),
+        trigger=_name(_text_in(metadata, "trigger") or _text_in(metadata, "run_type")),
+        log_url=http_link(_text_in(metadata, "log_url")),
     )
 
 
@@ -110,7 +120,6 @@ def _shape(item: odd.DataEntity, sent_type: str) -> Shape:
         raise Invalid(f"The type {item.type[:40]!r} is not one of ODD's entity types.")
     dataset, transformer = item.dataset or odd.Dataset(), item.data_transformer or odd.Transformer()
     test, group = item.data_quality_test or odd.QualityTest(), item.data_entity_group or odd.Group()
-    metadata = {k: v for part in item.metadata or () for k, v in (part.metadata or {}).items()}
     related, rows = item.data_relationship, dataset.rows_number
     links = [("Source code", transformer.source_code_url), ("Suite", test.suite_url)]
     return Shape(
@@ -123,7 +132,7 @@ def _shape(item: odd.DataEntity, sent_type: str) -> Shape:
         updated_at=_time(item.updated_at),
         owners=(owner,) if (owner := _name(item.owner)) else (),
         tags=_tags(item.tags),
-        metadata=_free_form(metadata, "metadata"),
+        metadata=_free_form(_metadata(item), "metadata"),
         links=_links([*links, *((link.name, link.url) for link in test.linked_url_list or ())]),
         fields=None if dataset.field_list is None else tuple(map(_field, dataset.field_list)),
         # Postgres gives -1 for a table that it has not analysed.

@@ -40,14 +40,21 @@ def producer_token(records: Records, secret_hash: str, now: datetime) -> Token:
     return token
 
 
-class Viewer:
+class Standpoint:
+    """A user, and what they can see now."""
+
+    def __init__(self, store: Store, user: User) -> None:
+        self.store = store
+        self.user = user
+        self.sight = Sight(store, barred_for(store.mirror.records, user))
+
+
+class Viewer(Standpoint):
     def __init__(self, store: Store, token: Token) -> None:
         if token.user_id is None:
             raise WrongKindOfToken("An ingestion token can only report. Use a user's token.")
-        self.store = store
+        super().__init__(store, store.mirror.records.users[token.user_id])
         self.token = token
-        self.user: User = store.mirror.records.users[token.user_id]
-        self.sight = Sight(store, barred_for(store.mirror.records, self.user))
 
     @property
     def is_admin(self) -> bool:

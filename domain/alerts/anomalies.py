@@ -8,13 +8,24 @@ from domain.alerts import wording
 from domain.alerts.holds import Holds
 from domain.alerts.ledger import Ledger
 from domain.state.change import Change
-from model.alerts import Alert, AlertType, StatusReason
+from model.alerts import Alert, AlertType, AnomalyDetails, Label, StatusReason
 from model.catalog import Entity
+from model.masking import mask_credentials, masked
 from model.reports import AnomalyReport
 from model.runs import Anomaly
 from persistence import runs
 
 _TYPE = AlertType.DISTRIBUTION_ANOMALY
+
+
+def _without_credentials(details: AnomalyDetails) -> AnomalyDetails:
+    return replace(
+        details,
+        summary=masked(details.summary),
+        labels=tuple(Label(each.name, mask_credentials(each.value)) for each in details.labels),
+        url=masked(details.url),
+        runbook_url=masked(details.runbook_url),
+    )
 
 
 class Anomalies:
@@ -49,8 +60,8 @@ class Anomalies:
                     ended_at=ended_at,
                     is_held=False,
                     severity=report.severity,
-                    description=report.description,
-                    details=report.details,
+                    description=masked(report.description),
+                    details=_without_credentials(report.details),
                 )
             )
 
@@ -77,6 +88,8 @@ class Anomalies:
         is_held = entity.is_deleted or self._holds.is_held(_TYPE, entity)
         if not is_held:
             self._ledger.observe(wording.fired_anomaly(anomaly, entity), is_history=is_over)
+        elif not (is_over or anomaly.is_held or entity.is_deleted):
+            self._ledger.note_held(wording.fired_anomaly(anomaly, entity))
         if is_over:
             # An episode that was over before Tocsin heard of it is nothing for a person to work.
             self._end(anomaly, always_resolves=not was_open)

@@ -129,6 +129,8 @@ class Heads:
                 continue
             if self._holds.is_held(head.type, target, job):
                 is_held = True
+                if why_not_failing and not is_history:
+                    ledger.note_held(wording.failed_run(failure, job, target))
             else:
                 ledger.observe(wording.failed_run(failure, job, target), is_history)
                 settled.add(target.id)

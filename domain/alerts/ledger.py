@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -17,7 +18,7 @@ from model.alerts import (
     StatusChange,
     StatusReason,
 )
-from model.events import AlertChange, AlertEventKind, EarlierAlert
+from model.events import AlertChange, AlertEventKind, EarlierAlert, FailureHeld
 from persistence import alerts
 
 _STATUS_FOR = {
@@ -54,7 +55,7 @@ class Ledger:
         # By alert id, what changed since the last `log_changes`.
         self._before: dict[int, Alert | None] = {}
         self._after: dict[int, Alert] = {}
-        self._history: set[int] = set()
+        self._marks: defaultdict[int, dict[str, Any]] = defaultdict(dict)
         self._occurrences: list[Occurrence] = []
         self._counts: dict[int, int] = {}
 
@@ -104,12 +105,19 @@ class Ledger:
                 status_updated_at=now,
             )
             self._keep(None, alert)
-        (self._history.add if is_history else self._history.discard)(alert.id)
+        self._marks[alert.id].update(is_history=is_history, is_old=seen.is_old)
         self._counts[alert.id] = count = alert.occurrence_count
         self._occurrences.append(
             Occurrence(alert.id, count, seen.at, seen.description, seen.details)
         )
         return alert
+
+    def note_held(self, seen: Sighting) -> None:
+        """Log what a halt kept back, so that people can see why they were not told."""
+        key = (seen.entity_id, seen.type, seen.subject)
+        alert = self.find_open(seen.test_id or seen.entity_id, key)
+        held = FailureHeld(seen.summary, alert.id if alert else None)
+        self._change.log(held, seen.entity_id, seen.test_id)
 
     def set_status(self, alert: Alert, reason: StatusReason, note: str | None = None) -> Alert:
         change, status = self._change, _STATUS_FOR.get(reason, AlertStatus.RESOLVED_AUTOMATICALLY)
@@ -121,6 +129,11 @@ class Ledger:
             status_updated_at=change.now,
             status_updated_by_id=actor_id,
         )
+        marks = self._marks[alert.id]
+        marks["note"] = note
+        if self._before[alert.id]:
+            # People may have heard of an alert that was open before this batch.
+            marks.pop("is_history", None)
         alerts.add_status_change(
             change.writes,
             StatusChange(alert.id, alert.version, status, reason, change.now, actor_id, note),
@@ -152,12 +165,12 @@ class Ledger:
                 kind=_kind_of_change(before, alert),
                 alert=alert,
                 earlier=earlier_state(before) if before else None,
-                is_history=alert.id in self._history and (alert.is_open or before is None),
+                **self._marks.pop(alert.id, {}),
             )
             position = change.log(described, alert.entity_id, alert.test_id)
             oddrn = change.records.entities[alert.entity_id].oddrn
             alerts.put(change.writes, alert, oddrn, position)
-        self._before, self._after, self._history = {}, {}, set()
+        self._before, self._after = {}, {}
 
     async def finish(self) -> None:
         self.log_changes()

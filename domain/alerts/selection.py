@@ -2,7 +2,7 @@
 
 from pyroaring import AbstractBitMap
 
-from domain.access.session import Viewer
+from domain.access.session import Standpoint
 from domain.access.visibility import Sight
 from domain.catalog.browsing import entities_matching
 from domain.state.mirror import Mirror
@@ -13,7 +13,7 @@ from model.feed import EventCursor
 from persistence.alert_criteria import Criteria
 
 
-def view_entities(viewer: Viewer, view: AlertView) -> EntitySet | None:
+def view_entities(viewer: Standpoint, view: AlertView) -> EntitySet | None:
     """Lineage is followed through hidden entities, or an alert beyond one would be missed."""
     if view is AlertView.ALL:
         return None
@@ -54,7 +54,7 @@ def select(sight: Sight, wanted: AlertFilter, in_view: EntitySet | None = None) 
     )
 
 
-def select_for(viewer: Viewer, view: AlertView, wanted: AlertFilter) -> Criteria:
+def select_for(viewer: Standpoint, view: AlertView, wanted: AlertFilter) -> Criteria:
     return select(viewer.sight, wanted, view_entities(viewer, view))
 
 
@@ -80,7 +80,9 @@ def covers_other_entities(mirror: Mirror, criteria: Criteria, cursor: EventCurso
     )
 
 
-def path_to_owned(viewer: Viewer, alert: Alert, direction: Direction | None) -> list[Entity] | None:
+def path_to_owned(
+    viewer: Standpoint, alert: Alert, direction: Direction | None
+) -> list[Entity] | None:
     """A shortest path between the alert's entity and an owned one, in the order data flows."""
     owned = view_entities(viewer, AlertView.MY_OBJECTS)
     assert owned is not None

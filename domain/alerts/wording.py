@@ -1,7 +1,7 @@
 """How each kind of problem reads to the person on call."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from model.alerts import AlertType, RunDetails, SchemaChangeDetails, Severity, Sighting
 from model.catalog import Entity
@@ -9,6 +9,7 @@ from model.runs import Anomaly, Run
 from model.shapes import Finding, FindingKind
 from model.text import MAX_LONG_TEXT, MAX_SUMMARY, clean, one_line
 
+_OLD = timedelta(days=1)
 _NAME_IN_SUMMARY = 120
 _FINDINGS_IN_SUMMARY = 3
 _FINDING_PHRASES = {
@@ -21,7 +22,7 @@ _FINDING_PHRASES = {
 }
 
 
-def _name(entity: Entity) -> str:
+def short_name(entity: Entity) -> str:
     """A placeholder goes by the end of its ODDRN, which is the part that people know."""
     name = entity.oddrn.rpartition("/")[2] if entity.is_placeholder else entity.name
     return one_line(name or entity.oddrn, _NAME_IN_SUMMARY)
@@ -46,9 +47,9 @@ def describe_findings(findings: Sequence[Finding]) -> str:
 
 def failed_run(run: Run, job: Entity, target: Entity) -> Sighting:
     is_test = run.type is AlertType.FAILED_DQ_TEST
-    what = f"{'Test' if is_test else 'Job'} {_name(job)} failed"
+    what = f"{'Test' if is_test else 'Job'} {short_name(job)} failed"
     if target.id != job.id:
-        what += f" on {_name(target)}"
+        what += f" on {short_name(target)}"
     description = f"{what} in run {run.name}" + (f": {run.reason}" if run.reason else ".")
     return Sighting(
         type=run.type,
@@ -59,7 +60,8 @@ def failed_run(run: Run, job: Entity, target: Entity) -> Sighting:
         at=run.ran_at,
         summary=_sentence(what, run.reason),
         description=clean(description, MAX_LONG_TEXT),
-        details=RunDetails(run.name, run.started_at, run.ended_at),
+        details=RunDetails(run.name, run.started_at, run.ended_at, run.trigger, run.log_url),
+        is_old=run.received_at - run.ran_at > _OLD,
     )
 
 
@@ -67,7 +69,7 @@ def broken_schema(
     entity: Entity, findings: Sequence[Finding], nameable: Sequence[Finding], at: datetime
 ) -> Sighting:
     """The text, which all who see the entity can read, names only the `nameable` findings."""
-    what = f"{_name(entity)} changed incompatibly"
+    what = f"{short_name(entity)} changed incompatibly"
     return Sighting(
         type=AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA,
         entity_id=entity.id,
@@ -81,7 +83,7 @@ def broken_schema(
 
 def fired_anomaly(anomaly: Anomaly, entity: Entity) -> Sighting:
     details = anomaly.details
-    what = f"{one_line(details.name, _NAME_IN_SUMMARY)} fired on {_name(entity)}"
+    what = f"{one_line(details.name, _NAME_IN_SUMMARY)} fired on {short_name(entity)}"
     parts = (f"{what}.", details.summary, anomaly.description, details.url)
     return Sighting(
         type=AlertType.DISTRIBUTION_ANOMALY,

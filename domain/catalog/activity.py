@@ -6,7 +6,15 @@ from operator import attrgetter
 
 from domain.access.visibility import Sight
 from domain.alerts.wording import describe_findings
-from model.events import Activity, ActivityKind, AlertChange, EntityChange, Event, SchemaBreak
+from model.events import (
+    Activity,
+    ActivityKind,
+    AlertChange,
+    EntityChange,
+    Event,
+    FailureHeld,
+    SchemaBreak,
+)
 from model.halts import HaltConfig
 from model.paging import BigInteger, Page, PageRequest
 from model.text import MAX_SUMMARY, one_line
@@ -33,6 +41,9 @@ def _read(sight: Sight, event: Event) -> Activity:
             summary = one_line(f"Changed incompatibly: {describe_findings(seen)}", MAX_SUMMARY)
             what = ActivityKind.SCHEMA_BROKEN
             return Activity(event.position, what, *common, summary, None, seen, is_held)
+        case FailureHeld(summary=summary, alert_id=alert_id):
+            what = ActivityKind.FAILURE_HELD
+            return Activity(event.position, what, *common, summary, alert_id, is_held=True)
         case HaltConfig() as config:
             what = ActivityKind.HALTS_CHANGED
             return Activity(event.position, what, *common, _describe_halts(config))

@@ -2,13 +2,22 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from domain.catalog.breaks import find_breaks
 from domain.catalog.homes import refer_to
 from domain.state.change import Change
 from model.catalog import Declaration, Entity, Owner, Tag
 from model.shapes import Finding, Shape, StoredShape
-from model.values import Ids
+from model.values import Ids, digest
 from persistence import shapes
+
+
+def _definition_digest(shape: Shape) -> int:
+    """Without what collectors measure at each poll, and without what has an aspect of its own."""
+    return digest(
+        replace(shape, row_count=None, metadata=None, updated_at=None, owners=(), tags=())
+    )
 
 
 class Declarations:
@@ -19,25 +28,27 @@ class Declarations:
     async def load(self, reported: Iterable[tuple[str | None, Shape, int]]) -> None:
         """Read the shapes that these (source ODDRN, shape, digest) are about to replace."""
         records, changing = self._change.records, set()
-        for source_oddrn, shape, digest in reported:
+        for source_oddrn, shape, its_digest in reported:
             entity, source = records.entities.find(shape.oddrn), records.sources.find(source_oddrn)
             earlier = entity.declaration_by(source.id) if entity and source else None
-            if entity and earlier and earlier.digest != digest:
+            if entity and earlier and earlier.digest != its_digest:
                 changing.add(entity.id)
         for stored in await shapes.of_entities(self._change.sql, changing):
             self._shapes[stored.entity_id, stored.source_id] = stored.shape
 
-    def declare(self, source_id: int, shape: Shape, digest: int) -> tuple[Entity, list[Finding]]:
+    def declare(
+        self, source_id: int, shape: Shape, its_digest: int
+    ) -> tuple[Entity, list[Finding]]:
         """The last shape received wins. It is compared only with the same source's earlier one."""
         change = self._change
         entity = refer_to(change, shape.oddrn, None)
         if entity.is_deleted:
             entity = change.edit(entity, deleted_at=None)
         earlier = entity.declaration_by(source_id)
-        if earlier and earlier.digest == digest:
+        if earlier and earlier.digest == its_digest:
             return entity, []
 
-        declaration = self._link(source_id, shape, digest)
+        declaration = self._link(source_id, shape, its_digest)
         by_source = {each.source_id: each for each in (*entity.declarations, declaration)}
         entity = change.edit(
             entity,
@@ -50,7 +61,7 @@ class Declarations:
         shapes.put(change.writes, StoredShape(entity.id, source_id, shape))
         return entity, find_breaks(before, shape, change.records.entities.find) if before else []
 
-    def _link(self, source_id: int, shape: Shape, digest: int) -> Declaration:
+    def _link(self, source_id: int, shape: Shape, its_digest: int) -> Declaration:
         change = self._change
 
         def ids(oddrns: Iterable[str] | None) -> Ids:
@@ -60,9 +71,10 @@ class Declarations:
 
         return Declaration(
             source_id=source_id,
-            digest=digest,
+            digest=its_digest,
             name=shape.name,
             kind=shape.kind,
+            definition_digest=_definition_digest(shape),
             owner_ids=change.ids_of(Owner, shape.owners),
             tag_ids=change.ids_of(Tag, shape.tags),
             input_ids=ids(shape.upstream),

@@ -19,6 +19,7 @@ class Vault:
     def unseal(self, sealed: str, value_type: Any) -> Any:
         """None if it was not sealed with this key, or is not of this type."""
         try:
-            return msgspec.json.decode(self._fernet.decrypt(sealed + "=="), type=value_type)
+            padded = sealed + "=" * (-len(sealed) % 4)
+            return msgspec.json.decode(self._fernet.decrypt(padded), type=value_type)
         except (InvalidToken, ValueError, msgspec.DecodeError):
             return None

@@ -38,7 +38,8 @@ Saved = TypeVar(
 )
 
 _ASPECTS: dict[Aspect, Callable[[Entity], object]] = {
-    Aspect.DEFINITION: lambda entity: [each.digest for each in entity.declarations],
+    Aspect.DEFINITION: lambda entity: [each.definition_digest for each in entity.declarations],
+    Aspect.METRICS: lambda entity: [each.digest for each in entity.declarations],
     Aspect.OWNERS: lambda entity: set(entity.owner_ids),
     Aspect.TAGS: lambda entity: set(entity.tag_ids),
     Aspect.LINEAGE: attrgetter("edges"),
@@ -62,7 +63,8 @@ def _may_move_alerts(change: EntityChange) -> bool:
     """Whether existing alerts may have entered or left somebody's list."""
     if change.kind is EntityEventKind.CREATED:
         return bool(change.entity.edges)
-    return change.kind is not EntityEventKind.UPDATED or change.aspects != (Aspect.DEFINITION,)
+    moving = set(change.aspects) - {Aspect.DEFINITION, Aspect.METRICS}
+    return change.kind is not EntityEventKind.UPDATED or bool(moving)
 
 
 class Change:

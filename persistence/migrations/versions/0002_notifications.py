@@ -87,6 +87,7 @@ def upgrade() -> None:
         unique=False,
         postgresql_where=sa.text("finished_at IS NOT NULL"),
     )
+    op.create_index("deliveries_of_alert", "deliveries", ["alert_id", "id"], unique=False)
     op.create_index(
         "deliveries_of_message",
         "deliveries",
@@ -98,13 +99,6 @@ def upgrade() -> None:
         "deliveries_pending",
         "deliveries",
         ["destination", "id"],
-        unique=False,
-        postgresql_where=sa.text("status = 'PENDING'"),
-    )
-    op.create_index(
-        "deliveries_pending_of_alert",
-        "deliveries",
-        ["alert_id", "id"],
         unique=False,
         postgresql_where=sa.text("status = 'PENDING'"),
     )

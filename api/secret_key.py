@@ -1,0 +1,29 @@
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+
+from api.settings import Settings
+from model.errors import CannotStart
+
+
+def secret_key(settings: Settings) -> str:
+    """TOCSIN_SECRET_KEY, or else a key that is made once and kept in the data folder."""
+    if settings.secret_key:
+        return settings.secret_key.get_secret_value()
+    folder = settings.data_dir.expanduser()
+    path = folder / "secret.key"
+    try:
+        if not path.exists():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Linked into place whole, so that processes which start together get the same key.
+            with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
+                draft.write(secrets.token_urlsafe(32))
+                draft.flush()
+                os.fsync(draft.fileno())
+                path.hardlink_to(draft.name)
+        return path.read_text().strip()
+    except OSError as error:
+        raise CannotStart(
+            f"Cannot keep a key in the data folder ({error}). Set TOCSIN_SECRET_KEY."
+        ) from error

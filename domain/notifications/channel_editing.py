@@ -1,0 +1,135 @@
+"""What admins do to channels."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from msgspec.structs import replace
+
+from channels.outbound import new_webhook_secret
+from domain.access.session import Session, Viewer
+from domain.access.users import ids_of_typed_names
+from domain.notifications.post import Post
+from domain.state.change import Change
+from model.catalog import Namespace, Owner
+from model.channels import TARGET_TYPES, Channel, ChannelEdit, ChannelKind, IssuedChannel
+from model.errors import Invalid, NotFound
+from model.messages import MailTarget, SendOutcome, Target, WebhookTarget
+from model.text import MAX_NAME, typed_text
+from persistence import outbox
+
+MAX_ADDRESSES = 100
+MAX_DOWNSTREAM_DEPTH = 20
+OLD_SECRET_LASTS = timedelta(hours=24)
+
+_KINDS = {target_type: kind for kind, target_type in TARGET_TYPES.items()}
+_DESTINATION = ("input", "destination")
+
+
+def _find(viewer: Viewer, channel_id: int) -> Channel:
+    viewer.require_admin("manage channels")
+    channel = viewer.store.mirror.records.live_channel(channel_id)
+    if channel is None:
+        raise NotFound("There is no such channel.", "id")
+    return channel
+
+
+def _aimed(post: Post, channel: Channel, targets: Sequence[Target]) -> Channel:
+    """Several targets are the addresses of an email channel."""
+    if not 0 < len(targets) <= MAX_ADDRESSES:
+        raise Invalid(f"Give from 1 to {MAX_ADDRESSES} addresses.", *_DESTINATION)
+    if _KINDS[type(targets[0])] is not channel.kind:
+        raise Invalid("A channel's kind cannot change. Create another.", *_DESTINATION)
+    for target in targets:
+        try:
+            post.outbound.check(target)
+        except Invalid as invalid:
+            raise Invalid(invalid.message, *_DESTINATION) from None
+    addresses = [each.address.lower() for each in targets if isinstance(each, MailTarget)]
+    if addresses:
+        return replace(channel, addresses=tuple(dict.fromkeys(addresses)))
+    return replace(channel, sealed_target=post.vault.seal(targets[0]))
+
+
+def _edited(change: Change, viewer: Viewer, channel: Channel, edit: ChannelEdit) -> Channel:
+    as_given = ("is_default", "is_paused", "minimum_severity", "shows_owners", "downstream_depth")
+    changes: dict[str, Any] = {name: getattr(edit, name) for name in as_given}
+    if not 0 <= (edit.downstream_depth or 0) <= MAX_DOWNSTREAM_DEPTH:
+        raise Invalid(f"Give from 0 to {MAX_DOWNSTREAM_DEPTH}.", "input", "downstreamDepth")
+    if edit.name is not None:
+        changes["name"] = name = typed_text(edit.name, MAX_NAME, "input", "name")
+        others = (c for c in change.records.channels if c.id != channel.id and not c.is_deleted)
+        if any(other.name.casefold() == name.casefold() for other in others):
+            raise Invalid("Another channel has this name.", "input", "name")
+    if edit.owner_names is not None:
+        changes["owner_ids"] = ids_of_typed_names(
+            change, Owner, edit.owner_names, "input", "ownerNames"
+        )
+    if edit.cleared_namespace_ids is not None:
+        changes["cleared_namespace_ids"] = tuple(
+            viewer.find(Namespace, each, "input", "clearedNamespaceIds").id
+            for each in dict.fromkeys(edit.cleared_namespace_ids)
+        )
+    return replace(channel, **{name: value for name, value in changes.items() if value is not None})
+
+
+def _signed_with(targets: Sequence[Target], secrets: tuple[str, ...]) -> list[Target]:
+    return [replace(t, secrets=secrets) if isinstance(t, WebhookTarget) else t for t in targets]
+
+
+async def create(
+    session: Session, post: Post, targets: Sequence[Target], edit: ChannelEdit
+) -> IssuedChannel:
+    async with session.change() as (change, viewer):
+        viewer.require_admin("manage channels")
+        kind = _KINDS[type(targets[0])] if targets else ChannelKind.EMAIL
+        secret = new_webhook_secret()
+        channel = Channel(change.new_record_id(), "", kind, None, (), change.position)
+        channel = _aimed(post, channel, _signed_with(targets, (secret,)))
+        channel = change.save(_edited(change, viewer, channel, edit))
+        return IssuedChannel(channel, secret if kind is ChannelKind.WEBHOOK else None)
+
+
+async def update(
+    session: Session,
+    post: Post,
+    channel_id: int,
+    targets: Sequence[Target] | None,
+    edit: ChannelEdit,
+) -> Channel:
+    """A webhook keeps its secret when its URL changes."""
+    async with session.change() as (change, viewer):
+        channel = _find(viewer, channel_id)
+        if targets is not None:
+            secrets = getattr(post.target_of(channel), "secrets", ())
+            channel = _aimed(post, channel, _signed_with(targets, secrets))
+        channel = change.save(_edited(change, viewer, channel, edit))
+    if targets is not None:
+        async with session.store.database.loop_transaction() as transaction:
+            await outbox.hurry(transaction, channel.destinations, session.store.clock())
+    return channel
+
+
+async def rotate_secret(session: Session, post: Post, channel_id: int) -> IssuedChannel:
+    async with session.change() as (change, viewer):
+        channel = _find(viewer, channel_id)
+        target, secret = post.target_of(channel), new_webhook_secret()
+        if not isinstance(target, WebhookTarget):
+            raise Invalid("Only a webhook channel has a signing secret.", "id")
+        sealed = post.vault.seal(replace(target, secrets=(secret, target.secrets[0])))
+        ends_at = change.now + OLD_SECRET_LASTS
+        channel = replace(channel, sealed_target=sealed, old_secret_ends_at=ends_at)
+        return IssuedChannel(change.save(channel), secret)
+
+
+async def delete(session: Session, channel_id: int) -> Channel:
+    async with session.change() as (change, viewer):
+        channel = _find(viewer, channel_id)
+        return change.save(replace(channel, is_deleted=True, is_paused=False, sealed_target=None))
+
+
+async def send_test(session: Session, post: Post, channel_id: int) -> SendOutcome:
+    channel = _find(session.viewer(), channel_id)
+    if not post.is_sending:
+        raise Invalid("Nothing is sent while TOCSIN_NOTIFICATIONS is off.")
+    return await post.send_test(channel)

@@ -1,0 +1,134 @@
+"""Sends what is in the outbox, at least once. Each destination has a task of its own.
+
+A message's id and members are committed before its first attempt, and it is marked only after it
+has been sent. No transaction is open during a send.
+"""
+
+import asyncio
+import logging
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from datetime import timedelta
+
+from domain.notifications import pacing
+from domain.notifications.post import Post, is_threaded
+from domain.state.store import Store
+from model.errors import Unavailable
+from model.messages import NotSent, Pace, SendOutcome, Sent
+from model.routing import Attempt, address_of
+from persistence import outbox
+from persistence.outbox import Member
+
+logger = logging.getLogger("tocsin.dispatcher")
+
+# Longer than any send. After a crash, this is how long the destination waits.
+LEASE = timedelta(seconds=25)
+_LARGEST_DIGEST = 5_000
+# A shorter wait is sat out, and a longer one left to the next poll.
+_SHORT_WAIT_SECONDS = 1.5
+_MAILS_AT_ONCE = 8
+
+
+class Dispatcher:
+    def __init__(self, store: Store, post: Post) -> None:
+        self._store = store
+        self._post = post
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._has_more: set[str] = set()
+        # All addresses share one relay. Taken before the lease, which must not run out in line.
+        self._relay = asyncio.Semaphore(_MAILS_AT_ONCE)
+
+    def wake(self, destinations: Iterable[str]) -> None:
+        for key in destinations if self._post.is_sending else ():
+            self._has_more.add(key)
+            if key not in self._tasks:
+                self._tasks[key] = asyncio.create_task(self._serve(key))
+
+    async def poll(self) -> None:
+        """Find what has come due, and what another process has left."""
+        sql, now = self._store.database.log_reader, self._store.clock()
+        self.wake(await outbox.destinations_with_work(sql, now))
+
+    async def run_once(self) -> None:
+        """Send all that can be sent now."""
+        await self.poll()
+        while self._tasks:
+            await asyncio.wait(self._tasks.values())
+
+    async def stop(self, grace_seconds: float) -> None:
+        """A send that is cut off is repeated, so those under way get a moment to finish."""
+        self._post.is_sending = False
+        if tasks := list(self._tasks.values()):
+            await asyncio.wait(tasks, timeout=grace_seconds)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def _serve(self, key: str) -> None:
+        try:
+            while key in self._has_more and self._post.is_sending:
+                self._has_more.discard(key)
+                async with self._relay if address_of(key) else nullcontext():
+                    wait = await self._take_turn(key)
+                if wait is not None and wait <= _SHORT_WAIT_SECONDS:
+                    self._has_more.add(key)
+                    await asyncio.sleep(wait)
+        except Unavailable:
+            pass
+        except Exception:
+            logger.exception("Could not dispatch to a destination; the next poll tries again")
+        finally:
+            self._has_more.discard(key)
+            del self._tasks[key]
+
+    async def _take_turn(self, key: str) -> float | None:
+        """Returns the seconds until the next turn is worth taking. None if nothing is ready."""
+        store, token = self._store, secrets.randbits(53)
+        if not self._post.knows(key):
+            await store.catch_up()
+        pace = self._post.pace_of(key)
+        async with store.database.loop_transaction() as transaction:
+            destination, now = await outbox.lock(transaction, key), store.clock()
+            if destination is None or (destination.leased_until or now) > now:
+                return None
+            if (free_at := pacing.free_at(destination, pace, now)) > now:
+                return (free_at - now).total_seconds()
+            paused = [each.id for each in store.mirror.records.channels if each.is_paused]
+            limit = _LARGEST_DIGEST if pace.takes_digests else pacing.AT_ONCE * 2
+            ready = await outbox.ready(transaction, key, now, paused, limit)
+            if not ready:
+                return None
+            chosen = pacing.next_messages(ready, destination, pace, now)
+            messages = defaultdict(list)
+            for member in await outbox.lease(transaction, key, token, now + LEASE, chosen):
+                messages[member.message_id or member.id].append(member)
+        outcomes = await asyncio.gather(*(self._post.send(key, each) for each in messages.values()))
+        await self._record(key, token, pace, messages, outcomes)
+        return 0
+
+    async def _record(
+        self,
+        key: str,
+        token: int,
+        pace: Pace,
+        messages: Mapping[int, Sequence[Member]],
+        outcomes: Sequence[SendOutcome],
+    ) -> None:
+        now, fates, attempts, receipts = self._store.clock(), [], [], {}
+        for (message_id, members), outcome in zip(messages.items(), outcomes, strict=True):
+            fates.append(fate := pacing.fate_of(message_id, members, outcome, now))
+            detail = outcome.detail if isinstance(outcome, NotSent) else None
+            attempts.append(Attempt(message_id, fate.attempt_count, now, fate.failure, detail))
+            alert_id = members[0].alert_id if is_threaded(members) else None
+            if alert_id and isinstance(outcome, Sent) and outcome.receipt:
+                receipts[alert_id] = outcome.receipt
+        async with self._store.database.loop_transaction() as transaction:
+            before = await outbox.lock(transaction, key)
+            # If the lease ran out and was taken, its new holder sends these again and records that.
+            if before and before.lease == token:
+                after = pacing.after_sending(before, pace, outcomes, now)
+                if before.failure_count >= pacing.FAILURES_BEFORE_BACK_OFF > after.failure_count:
+                    await outbox.hurry(transaction, [key], now)
+                await outbox.settle(transaction, after, fates, attempts, receipts)

@@ -1,0 +1,157 @@
+"""Writes notices, each for the clearance of its destination."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from itertools import chain, islice
+from typing import NamedTuple
+
+from domain.access.visibility import Sight
+from domain.alerts.wording import short_name
+from domain.state.store import Store
+from model.alerts import Alert, AlertType, AnomalyDetails, Occurrence, RunDetails, StatusReason
+from model.catalog import Direction, Entity
+from model.events import Aspect, EntityChange, EntityEventKind
+from model.ids import public_id
+from model.messages import AlertFacts, EntityFacts, Notice, NoticeKind
+from model.shapes import Link
+from model.text import clean
+
+_ERROR_LINES, _ERROR_LINE_LENGTH = 5, 300
+_NAMES_LISTED = 10
+_WHY_CLOSED = {
+    StatusReason.ENTITY_DELETED: "its entity or test was deleted",
+    StatusReason.TEST_MOVED: "its test now checks other datasets",
+    StatusReason.RUN_CORRECTED: "its run was corrected",
+}
+
+
+class Reader(NamedTuple):
+    """What a destination may be shown."""
+
+    sight: Sight
+    shows_owners: bool = True
+    downstream_depth: int = 1
+
+
+def _error_lines(occurrence: Occurrence) -> tuple[str, ...]:
+    """The producer's own words, without the sentence of ours that they follow."""
+    details = occurrence.details
+    if isinstance(details, RunDetails):
+        lines = occurrence.description.partition(f" in run {details.run_name}: ")[2].splitlines()
+    else:
+        lines = occurrence.description.splitlines()[1:]
+    said = (details.url, details.summary) if isinstance(details, AnomalyDetails) else ()
+    kept = (line.rstrip() for line in lines if line.strip() and line not in said)
+    return tuple(clean(line, _ERROR_LINE_LENGTH) for line in islice(kept, _ERROR_LINES))
+
+
+def _links(named: Iterable[tuple[str, str | None]]) -> tuple[Link, ...]:
+    return tuple(Link(name, url) for name, url in named if url)
+
+
+class Notices:
+    def __init__(self, store: Store, base_url: str) -> None:
+        self._mirror = store.mirror
+        self._base_url = base_url
+        self._entities: dict[tuple[object, ...], EntityFacts] = {}
+
+    def _entity(self, entity: Entity, reader: Reader) -> EntityFacts:
+        key = (entity.id, reader.sight.barred, *reader[1:])
+        if key not in self._entities:
+            records, sight = self._mirror.records, reader.sight
+            walk = self._mirror.lineage.walk(Direction.DOWNSTREAM, [entity.id], sight.hidden.ids)
+            layers = list(islice(walk, 1, reader.downstream_depth + 1))
+            nearest = records.entities.each(islice(chain.from_iterable(layers), _NAMES_LISTED))
+            source = sight.only(records.sources.get(entity.home_id))
+            namespace = records.namespace_of(entity)
+            owners = records.owners.each(entity.owner_ids) if reader.shows_owners else []
+            self._entities[key] = EntityFacts(
+                id=public_id(Entity, entity.id),
+                oddrn=entity.oddrn,
+                name=short_name(entity),
+                kind=entity.kind,
+                data_source=source.name if source else None,
+                namespace=namespace.name if namespace else None,
+                owners=tuple(owner.name for owner in owners),
+                downstream=tuple(map(short_name, nearest)),
+                downstream_count=sum(map(len, layers)),
+            )
+        return self._entities[key]
+
+    def _sentence(self, kind: NoticeKind, alert: Alert, reader: Reader) -> str:
+        records = self._mirror.records
+        actor = records.actor(alert.status_updated_by_id) if reader.shows_owners else None
+        by = f" by {actor.name}" if actor else ""
+        name = short_name(records.entities[alert.entity_id])
+        if kind is NoticeKind.RECOVERED and alert.type is AlertType.FAILED_JOB:
+            return f"Job {name} has recovered."
+        if kind is NoticeKind.RECOVERED and alert.test_id:
+            where = "" if alert.test_id == alert.entity_id else f" on {name}"
+            return f"Test {short_name(records.entities[alert.test_id])} passes again{where}."
+        lead = {
+            NoticeKind.ESCALATED: f"Now {alert.severity}. ",
+            NoticeKind.REOPENED: f"Reopened{by}. ",
+            NoticeKind.RESOLVED: f"Resolved{by}. ",
+            NoticeKind.RECOVERED: "No longer firing. ",
+            NoticeKind.CLOSED: f"Closed, as {_WHY_CLOSED.get(alert.status_reason)}. ",
+        }
+        return lead.get(kind, "") + alert.summary
+
+    def of_alert(
+        self,
+        kind: NoticeKind,
+        at: datetime,
+        alert: Alert,
+        latest: Occurrence | None,
+        note: str | None,
+        reader: Reader,
+    ) -> Notice:
+        entities, alert_id = self._mirror.records.entities, public_id(Alert, alert.id)
+        entity, test = entities[alert.entity_id], entities.get(alert.test_id)
+        details = latest.details if latest else None
+        run = details if isinstance(details, RunDetails) else None
+        anomaly = details if isinstance(details, AnomalyDetails) else None
+        runbook = (test.runbook_url if test else None) or entity.runbook_url
+        return Notice(
+            kind=kind,
+            at=at,
+            sentence=self._sentence(kind, alert, reader),
+            alert=AlertFacts(
+                id=alert_id,
+                type=alert.type,
+                status=alert.status,
+                severity=alert.severity,
+                summary=alert.summary,
+                occurrence_count=alert.occurrence_count,
+                opened_at=alert.opened_at,
+                failing_for=max(at - alert.opened_at, timedelta()),
+                test_name=short_name(test) if test else None,
+                trigger=run.trigger if run else None,
+                error_lines=_error_lines(latest) if latest else (),
+            ),
+            entity=self._entity(entity, reader),
+            links=_links(
+                [
+                    ("Alert", f"{self._base_url}/alerts/{alert_id}"),
+                    ("Run log", run.log_url if run else None),
+                    ("Graph", anomaly.url if anomaly else None),
+                    ("Runbook", (anomaly.runbook_url if anomaly else None) or runbook),
+                ]
+            ),
+            note=note,
+        )
+
+    def of_entity(self, at: datetime, change: EntityChange, reader: Reader) -> Notice:
+        entity = self._mirror.records.entities[change.entity.id]
+        aspects = [each.lower() for each in change.aspects if each is not Aspect.METRICS]
+        happened = (
+            "changed" if change.kind is EntityEventKind.UPDATED else f"was {change.kind.lower()}"
+        )
+        is_deleted = change.kind is EntityEventKind.DELETED
+        return Notice(
+            kind=NoticeKind.ENTITY_DELETED if is_deleted else NoticeKind.ENTITY_CHANGED,
+            at=at,
+            sentence=f"{short_name(entity)} {happened}{': ' * bool(aspects)}{', '.join(aspects)}.",
+            entity=self._entity(entity, reader),
+            links=_links([("Entity", f"{self._base_url}/entities/{public_id(Entity, entity.id)}")]),
+        )

@@ -1,0 +1,98 @@
+"""When a destination may be sent to, what goes in one message, and when to try again."""
+
+import random
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from model.messages import Failure, NotSent, Pace, SendOutcome
+from model.routing import DeliveryStatus, Destination
+from persistence.outbox import Fate, Member, Waiting
+
+AT_ONCE = 16
+# What a destination cannot take within this time goes as a digest.
+_PATIENCE = timedelta(seconds=5)
+_RETRY_AT_LEAST = timedelta(days=1)
+_LONGEST_RETRY_SECONDS = 600
+_LONGEST_BACK_OFF_SECONDS = 60
+# Fewer failures in a row may be one message's fault, which must not delay the rest.
+FAILURES_BEFORE_BACK_OFF = 3
+
+
+def free_at(destination: Destination, pace: Pace, now: datetime) -> datetime:
+    """When it may next be sent to."""
+    paced = destination.rested_at and destination.rested_at - (pace.burst - 1) * pace.interval
+    return max(filter(None, (now, paced, destination.leased_until, destination.backed_off_until)))
+
+
+def next_messages(
+    ready: Sequence[Waiting], destination: Destination, pace: Pace, now: datetime
+) -> dict[int, int]:
+    """The deliveries to send now, each with its message's id. Only untried ones merge."""
+    if pace.takes_digests and ready[0].message_id is None:
+        untried = [each.id for each in ready if each.message_id is None]
+        debt = max(destination.rested_at or now, now) - now
+        if len(untried) > pace.burst + (_PATIENCE - debt) / pace.interval:
+            return dict.fromkeys(untried, untried[0])
+    chosen: dict[int, int] = {}
+    alerts: set[int | None] = set()
+    for each in ready:
+        if each.alert_id is None or each.alert_id not in alerts:
+            alerts.add(each.alert_id)
+            chosen[each.id] = each.message_id or each.id
+        if len(chosen) == (1 if pace.interval else AT_ONCE):
+            break
+    return chosen
+
+
+def _backed_off(failures: int, longest_seconds: int) -> timedelta:
+    return timedelta(seconds=min(2 ** min(failures, 20), longest_seconds) * random.uniform(0.5, 1))
+
+
+def _asked_wait(outcome: NotSent) -> timedelta:
+    return outcome.retry_after or timedelta()
+
+
+def fate_of(
+    message_id: int, members: Sequence[Member], outcome: SendOutcome, now: datetime
+) -> Fate:
+    """It is tried for a day, and beyond that for as long as any of its alerts is open."""
+    attempts = members[0].attempt_count + 1
+    if not isinstance(outcome, NotSent):
+        return Fate(message_id, DeliveryStatus.DELIVERED, attempts, now, now, None)
+    is_stale = now - members[0].queued_at >= _RETRY_AT_LEAST
+    if outcome.is_final or (is_stale and not any(each.is_alert_open for each in members)):
+        return Fate(message_id, DeliveryStatus.FAILED, attempts, now, now, outcome.failure)
+    wait = _asked_wait(outcome) or _backed_off(attempts - 1, _LONGEST_RETRY_SECONDS)
+    return Fate(message_id, DeliveryStatus.PENDING, attempts, now + wait, None, outcome.failure)
+
+
+def after_sending(
+    destination: Destination, pace: Pace, outcomes: Sequence[SendOutcome], now: datetime
+) -> Destination:
+    """The destination's row after one lease. Being told to slow down is no sign of ill health."""
+    refusals = [each for each in outcomes if isinstance(each, NotSent)]
+    faults = [each for each in refusals if each.failure is not Failure.RATE_LIMITED]
+    waits = [_asked_wait(each) for each in refusals]
+    if len(faults) < len(refusals) and not any(waits):
+        waits.append(max(pace.interval, _PATIENCE))
+    if len(refusals) < len(outcomes):
+        destination = Destination(
+            destination.destination, rested_at=destination.rested_at, last_success_at=now
+        )
+    elif faults:
+        count = destination.failure_count + 1
+        since = destination.failing_since or now
+        destination = replace(
+            destination, failure_count=count, failing_since=since, last_failure=faults[-1].failure
+        )
+        if count >= FAILURES_BEFORE_BACK_OFF and not faults[-1].is_final:
+            waits.append(_backed_off(count - FAILURES_BEFORE_BACK_OFF, _LONGEST_BACK_OFF_SECONDS))
+    return replace(
+        destination,
+        lease=None,
+        leased_until=None,
+        rested_at=max(destination.rested_at or now, now) + pace.interval,
+        backed_off_until=now + max(waits) if any(waits) else None,
+    )

@@ -1,0 +1,136 @@
+"""From a destination and its deliveries to a target and a message, and out through a channel."""
+
+import logging
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from channels.outbound import Outbound, pace_of
+from domain.notifications.vault import Vault
+from domain.state.store import Store
+from model.channels import TARGET_TYPES, Channel
+from model.errors import CannotStart
+from model.messages import (
+    Failure,
+    MailTarget,
+    Message,
+    Notice,
+    NoticeKind,
+    NotSent,
+    Pace,
+    SendOutcome,
+    Sent,
+    Target,
+    WebhookTarget,
+)
+from model.routing import Delivery, address_of, channel_id_of
+from persistence import routing
+from persistence.outbox import Member
+
+logger = logging.getLogger("tocsin.dispatcher")
+
+
+def is_threaded(members: Sequence[Delivery]) -> bool:
+    return len(members) == 1 and members[0].alert_id is not None
+
+
+class Post:
+    def __init__(
+        self,
+        store: Store,
+        outbound: Outbound,
+        vault: Vault,
+        base_url: str,
+        installation: str,
+        is_sending: bool,
+    ) -> None:
+        self.outbound = outbound
+        self.vault = vault
+        self.is_sending = is_sending
+        self._store = store
+        self.base_url = base_url
+        self._installation = installation
+        for channel in store.mirror.records.channels:
+            if channel.sealed_target and self.target_of(channel) is None:
+                raise CannotStart(
+                    f"The channel {channel.name} was encrypted with another key. Set "
+                    "TOCSIN_SECRET_KEY to that key, or restore secret.key in the data folder."
+                )
+
+    @classmethod
+    async def open(
+        cls, store: Store, outbound: Outbound, vault: Vault, base_url: str, is_sending: bool
+    ) -> "Post":
+        installation = await routing.installation(store.database.readers)
+        return cls(store, outbound, vault, base_url, installation, is_sending)
+
+    def target_of(self, channel: Channel) -> Any:
+        """None for an email channel, a deleted one, and one sealed with another key."""
+        if channel.sealed_target is None:
+            return None
+        target = self.vault.unseal(channel.sealed_target, TARGET_TYPES[channel.kind])
+        old_secret_ends_at = channel.old_secret_ends_at or self._store.clock()
+        if isinstance(target, WebhookTarget) and old_secret_ends_at <= self._store.clock():
+            return replace(target, secrets=target.secrets[:1])
+        return target
+
+    def _channel_at(self, destination: str) -> Channel | None:
+        return self._store.mirror.records.channels.get(channel_id_of(destination))
+
+    def knows(self, destination: str) -> bool:
+        return bool(address_of(destination) or self._channel_at(destination))
+
+    def pace_of(self, destination: str) -> Pace:
+        channel = self._channel_at(destination)
+        return pace_of(TARGET_TYPES[channel.kind] if channel else MailTarget)
+
+    def message_id(self, number: int) -> str:
+        return f"msg_{self._installation}_{number}"
+
+    def _mail_target(self, address: str, members: Sequence[Delivery]) -> MailTarget:
+        if not any(each.may_unsubscribe for each in members):
+            return MailTarget(address)
+        followed = {each.entity_id for each in members if each.may_unsubscribe}
+        sealed = self.vault.seal((address, followed.pop() if len(followed) == 1 else None))
+        return MailTarget(address, f"{self.base_url}/unsubscribe/{sealed}")
+
+    async def send(self, destination: str, members: Sequence[Member]) -> SendOutcome:
+        first, channel = members[0], self._channel_at(destination)
+        if address := address_of(destination):
+            target: Target | None = self._mail_target(address, members)
+        elif channel is None or channel.is_deleted:
+            return NotSent(Failure.DESTINATION_GONE, "The channel was deleted.", is_final=True)
+        else:
+            target = self.target_of(channel)
+        message = Message(
+            id=self.message_id(first.message_id or first.id),
+            notices=tuple(each.notice for each in members),
+            list_url=f"{self.base_url}/alerts",
+            title=first.title,
+        )
+        if is_threaded(members):
+            thread_key = f"tocsin_{self._installation}_{first.alert_id}"
+            message = replace(message, thread_key=thread_key, thread_receipt=first.thread_receipt)
+        return await self._send(target, message)
+
+    async def _send(self, target: Target | None, message: Message) -> SendOutcome:
+        if target is None:
+            return NotSent(Failure.NOT_CONFIGURED, "This process has another TOCSIN_SECRET_KEY.")
+        try:
+            return await self.outbound.send(target, message)
+        except Exception as error:
+            # Only the type: the text may hold the URL.
+            logger.error("Could not send %s: %s", message.id, type(error).__name__)
+            return NotSent(Failure.INTERNAL, "Tocsin could not make or send the message.")
+
+    async def send_test(self, channel: Channel) -> SendOutcome:
+        """Sends at once, outside the outbox. Returns the first failure."""
+        sentence = f"This is a test of the channel {channel.name}. Nothing is wrong."
+        notice = Notice(NoticeKind.TEST, self._store.clock(), sentence)
+        for target in [*map(MailTarget, channel.addresses)] or [self.target_of(channel)]:
+            message = Message(f"test_{secrets.token_hex(8)}", (notice,), f"{self.base_url}/alerts")
+            if isinstance(outcome := await self._send(target, message), NotSent):
+                return outcome
+        return Sent()

@@ -1,0 +1,61 @@
+"""Whether an audience is told of an event, and why. Pure rules."""
+
+from typing import NamedTuple
+
+from model.alerts import AlertType, Severity, StatusReason
+from model.channels import Channel
+from model.events import AlertChange, AlertEventKind
+from model.messages import NoticeKind
+from model.routing import Audience, Reason
+
+# Each sighting of these is another problem. Of the rest, it is the same one continuing.
+_EACH_IS_NEWS = (AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA, AlertType.DISTRIBUTION_ANOMALY)
+
+
+class Circumstances(NamedTuple):
+    """What holds for an event, whoever its audience."""
+
+    is_sending: bool
+    # None for what has no severity, and for an ending, which no threshold keeps back.
+    severity: Severity | None = None
+    is_halted: bool = False
+    # Why nobody is told, once nothing more particular has kept it from them.
+    why_quiet: Reason | None = None
+
+
+def notice_kind(change: AlertChange) -> NoticeKind | None:
+    """None for a change that is never told."""
+    if change.kind is AlertEventKind.RESOLVED_AUTOMATICALLY:
+        has_recovered = change.alert.status_reason is StatusReason.RECOVERED
+        return NoticeKind.RECOVERED if has_recovered else NoticeKind.CLOSED
+    return NoticeKind.__members__.get(change.kind)
+
+
+def why_quiet(change: AlertChange, is_deferred: bool) -> Reason | None:
+    """For a change that leaves its alert open. `is_deferred`: nobody has yet been told of it."""
+    if change.is_history:
+        return Reason.ALREADY_OVER
+    if change.is_old:
+        is_first = is_deferred or change.kind is not AlertEventKind.RECURRED
+        return Reason.OLD_FAILURE if is_first else Reason.REPEAT
+    is_repeat = change.kind is AlertEventKind.RECURRED and change.alert.type not in _EACH_IS_NEWS
+    return Reason.REPEAT if is_repeat and not is_deferred else None
+
+
+def judge(
+    audience: Audience, channel: Channel | None, is_visible: bool, circumstances: Circumstances
+) -> Reason:
+    if not is_visible:
+        return Reason.NOT_VISIBLE
+    if circumstances.is_halted:
+        return Reason.HALTED
+    if not circumstances.is_sending:
+        return Reason.NOTIFICATIONS_OFF
+    if channel and channel.is_paused:
+        return Reason.PAUSED
+    severity = circumstances.severity
+    if channel and severity and severity.rank < channel.minimum_severity.rank:
+        return Reason.BELOW_THRESHOLD
+    if circumstances.why_quiet:
+        return circumstances.why_quiet
+    return Reason.TOLD if audience.destination else Reason.NO_ADDRESS
