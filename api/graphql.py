@@ -1,6 +1,6 @@
 """GraphQL over HTTP, SSE, multipart and both WebSocket protocols."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import suppress
 from json import JSONDecodeError
 from typing import Any
@@ -45,7 +45,41 @@ class _LimitedRequest(StarletteRequestAdapter):
         return await read_body(self._request)
 
 
+class _Operation(msgspec.Struct, rename="camel"):
+    query: str
+    variables: dict[str, Any] | None = None
+    operation_name: str | None = None
+
+
+class _Start(msgspec.Struct):
+    id: str | int
+    payload: _Operation
+
+
+class _Stop(msgspec.Struct):
+    id: str | int
+
+
+class _Message(msgspec.Struct):
+    type: str
+
+
+_FORMS = {"subscribe": _Start, "start": _Start, "complete": _Stop, "stop": _Stop}
+
+
 class _Socket(ASGIWebSocketAdapter):
+    async def iter_json(self, *, ignore_parsing_errors: bool = False) -> AsyncGenerator[object]:
+        """Strawberry's handlers trust the form of a message."""
+        async for message in super().iter_json(ignore_parsing_errors=ignore_parsing_errors):
+            try:
+                msgspec.convert(
+                    message, _FORMS.get(msgspec.convert(message, _Message).type, _Message)
+                )
+            except msgspec.ValidationError as error:
+                await self.close(4400, f"Invalid message: {error}"[:120])
+                return
+            yield message
+
     async def send_json(self, message: Mapping[str, object]) -> None:
         """A client that leaves while a frame is on its way is no fault. Reading will notice."""
         if self.ws.application_state is WebSocketState.CONNECTED:
@@ -88,6 +122,7 @@ class GraphQLEndpoint(GraphQL[Connection, None]):
     async def get_context(self, request: HTTPConnection, response: object) -> Connection:
         connection = Connection(self._service, secret_in(request.headers))
         if isinstance(request, Request):
+            connection.can_stream = bool(self._get_stream_transport_from_headers(request.headers))
             is_page = self.should_render_graphql_ide(self.request_adapter_class(request))
             if not is_page:
                 await connection.authenticate()

@@ -1,7 +1,7 @@
 """Where the links in messages lead: GraphiQL, opened on a query for what they are about."""
 
 import json
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -21,7 +21,9 @@ _QUERIES = {
 def _route(path: str, query: str) -> Route:
     async def redirect(request: Request) -> Response:
         ids = tuple(json.dumps(each) for each in request.path_params.values())
-        return RedirectResponse(f"{'../' * len(ids)}graphql?{urlencode({'q': query % ids})}")
+        return RedirectResponse(
+            f"{'../' * len(ids)}graphql?{urlencode({'q': query % ids}, quote_via=quote)}"
+        )
 
     return Route(path, redirect)
 

@@ -9,11 +9,16 @@ from pathlib import Path
 import platformdirs
 import uvloop
 
-from benchmarks import estate, fanout, reads, writes
+from benchmarks import delivery, estate, fanout, reads, writes
 from benchmarks.server import started
 from benchmarks.timing import report
 
-PARTS = {"reads": reads.measure, "writes": writes.measure, "fanout": fanout.measure}
+PARTS = {
+    "reads": reads.measure,
+    "writes": writes.measure,
+    "fanout": fanout.measure,
+    "delivery": delivery.measure,
+}
 _IDLE_SECONDS = 10
 
 

@@ -54,6 +54,7 @@ class Server:
 async def started(data_dir: Path) -> AsyncIterator[Server]:
     env = {name: value for name, value in os.environ.items() if not name.startswith("TOCSIN_")}
     env |= {"TOCSIN_DATA_DIR": str(data_dir), "TOCSIN_PORT": "0", "TOCSIN_ADMIN_TOKEN": ADMIN_TOKEN}
+    env["TOCSIN_OUTBOUND_ALLOW"] = "127.0.0.1"
     began = time.perf_counter()
     process = await asyncio.create_subprocess_exec(
         Path(sys.executable).with_name("tocsin"), "serve", env=env, stdout=asyncio.subprocess.PIPE

@@ -39,6 +39,7 @@ class EntityKind(StrEnum):
     UNKNOWN = "UNKNOWN"
 
 
+HANDMADE_SOURCE_ODDRN = "//tocsin"
 HANDMADE_KINDS = (
     EntityKind.GLOSSARY,
     EntityKind.TERM,
@@ -90,6 +91,11 @@ class Declaration(Value, frozen=True, omit_defaults=True):
     dataset_ids: Ids = ()
     member_ids: Ids = ()
     group_ids: Ids = ()
+
+    @property
+    def linked_ids(self) -> set[int]:
+        lists = (self.input_ids, self.output_ids, self.dataset_ids, self.member_ids, self.group_ids)
+        return set(chain.from_iterable(lists))
 
 
 def _merged(groups: Iterable[Ids]) -> Ids:

@@ -3,7 +3,7 @@
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from heapq import nsmallest
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -26,8 +26,11 @@ def encode_cursor(key: object) -> str:
 
 def decode_cursor(cursor: str, key_type: Any, argument: str = "after") -> Any:
     try:
-        return msgspec.msgpack.decode(urlsafe_b64decode(cursor + "=="), type=key_type)
-    except (ValueError, msgspec.DecodeError):
+        key = msgspec.msgpack.decode(urlsafe_b64decode(cursor + "=="), type=key_type)
+        if isinstance(key, tuple) and isinstance(key[0], datetime):
+            return (key[0].astimezone(UTC), *key[1:])
+        return key
+    except (ValueError, OverflowError, msgspec.DecodeError):
         raise Invalid(f"`{argument}` is not a cursor of this list.", argument) from None
 
 

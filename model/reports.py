@@ -3,8 +3,9 @@
 from datetime import datetime
 
 from model.alerts import AlertType, AnomalyDetails, RunStatus, Severity
+from model.errors import Invalid
 from model.shapes import Shape
-from model.values import END_OF_TIME, Value
+from model.values import Value
 
 
 class SourceReport(Value, frozen=True):
@@ -31,10 +32,15 @@ class RunReport(Value, frozen=True):
     trigger: str | None = None
     log_url: str | None = None
 
+    def __post_init__(self) -> None:
+        if not (self.started_at or self.ended_at):
+            raise Invalid("A run needs a start or an end time, to be put in order with the others.")
+
     @property
     def claimed_at(self) -> datetime:
-        """Its end, else its start. A run with neither counts as future, so as just received."""
-        return self.ended_at or self.started_at or END_OF_TIME
+        moment = self.ended_at or self.started_at
+        assert moment is not None
+        return moment
 
 
 class AnomalyReport(Value, frozen=True):

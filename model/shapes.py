@@ -51,7 +51,7 @@ class Shape(Value, frozen=True, omit_defaults=True):
     targets: tuple[str, ...] | None = None
     sql: str | None = None
     inputs: tuple[str, ...] | None = None
-    datasets: tuple[str, ...] = ()
+    datasets: tuple[str, ...] | None = None
     suite_name: str | None = None
     expectation: dict[str, Any] | None = None
     members: tuple[str, ...] = ()

@@ -17,6 +17,7 @@ class Waiting(Value, frozen=True):
     id: int
     alert_id: int | None
     message_id: int | None
+    queued_at: datetime
 
 
 class Member(Delivery, frozen=True):
@@ -60,7 +61,7 @@ _LOCK = Query(Destination, "SELECT * FROM destinations WHERE destination = :key 
 _READY = Query(
     Waiting,
     """
-    SELECT id, alert_id, message_id FROM deliveries
+    SELECT id, alert_id, message_id, queued_at FROM deliveries
     WHERE status = 'PENDING' AND destination = :key AND due_at <= :now
         AND coalesce(channel_id, 0) <> ALL(:paused_ids)
         AND NOT EXISTS (

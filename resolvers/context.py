@@ -64,8 +64,9 @@ class Context:
 class Connection:
     """Who is on the other end of a request or socket. Each operation gets a Context from it."""
 
-    def __init__(self, service: Service, secret: str | None) -> None:
+    def __init__(self, service: Service, secret: str | None, can_stream: bool = True) -> None:
         self.service = service
+        self.can_stream = can_stream
         self.secret = secret
         # Strawberry puts the payload of a socket's connection_init here.
         self.connection_params: dict[str, Any] | None = None

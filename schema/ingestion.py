@@ -37,7 +37,7 @@ class RunInput:
     status: RunStatus = plain("How it stands.")
     is_test: bool = plain("Whether a failure is a failed test, not a failed job.", default=False)
     started_at: datetime | None = optional("When it began.")
-    ended_at: datetime | None = optional("When it ended. With neither time: when it is received.")
+    ended_at: datetime | None = optional("When it ended. At least one of the two times is needed.")
     reason: str | None = optional("The error or message.")
     severity: Severity | None = optional("How bad a failure is. Omitted: FAIL.")
     trigger: str | None = optional("What started it, such as a schedule or a person.")

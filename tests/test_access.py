@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from gql.transport.exceptions import TransportError, TransportQueryError
+from graphql import is_required_argument
 
 from api.graphql import SCHEMA
 from domain.access.tokens import set_up_admin
@@ -135,7 +136,7 @@ async def test_an_editor_manages_nothing_and_does_not_report(admin):
 async def test_an_ingestion_token_reads_nothing_and_changes_nothing_else(admin):
     producer = await admin.new_producer()
     for name, field in SCHEMA._schema.query_type.fields.items():
-        needed = [f'{arg}: "x"' for arg in field.args if arg in ("id", "oddrn")]
+        needed = [f'{arg}: "x"' for arg in field.args if is_required_argument(field.args[arg])]
         call = f"{name}({needed[0]})" if needed else name
         assert await producer.error_code(f"{{ {call} {{ __typename }} }}") == "FORBIDDEN", name
     assert (
@@ -160,6 +161,7 @@ async def test_a_limited_token_writes_only_its_own_sources_facts(admin):
     reply = await producer.fire(anomaly("t"), anomaly("//nowhere/x"), anomaly("//mine/own"))
     assert [each["place"] for each in reply.json()["problems"]] == ["alerts[0]", "alerts[1]"]
     assert await admin.open_on() == ["own", "own", "theirs"]
+    assert (await admin.send(table("t"), source="//tocsin")).status_code == 403
     given = {"name": "x", "dataSourceOddrns": []}
     assert await admin.refusal("ingestionTokenCreate", input=given) == "INVALID"
 

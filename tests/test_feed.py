@@ -6,6 +6,7 @@ import pytest
 from gql import Client, GraphQLRequest
 from gql.transport.aiohttp import AIOHTTPTransport
 from gql.transport.exceptions import TransportQueryError
+from websockets.asyncio.client import connect
 
 from domain.alerts import feed
 from schema.execution.sharing import SharingExecutor
@@ -227,3 +228,16 @@ async def test_subscribers_with_other_variables_get_their_own_frame(admin):
         await admin.ingest(run("load", "FAILED", 1))
         assert (await one.next())["events"] == [{"kind": "OPENED", "isMatch": True}]
         assert (await two.next())["events"] == [{"isMatch": True}]
+
+
+@pytest.mark.parametrize("protocol", ["graphql-transport-ws", "graphql-ws"])
+@pytest.mark.parametrize(
+    "message",
+    [[], {}, {"type": "stop"}, {"type": "start", "id": "1", "payload": {"query": 5}}],
+    ids=str,
+)
+async def test_a_malformed_socket_message_closes_with_4400(server, protocol, message):
+    async with connect(server.socket_url, subprotocols=[protocol], proxy=None) as socket:
+        await socket.send(json.dumps(message))
+        await socket.wait_closed()
+    assert socket.close_code == 4400

@@ -173,16 +173,16 @@ async def test_every_entity_type_is_kept_and_a_repeated_oddrn_is_no_error(admin)
 async def test_a_request_that_fails_in_a_shared_commit_fails_alone(
     server, admin, monkeypatch, caplog
 ):
-    refer_to = storing.refer_to
+    refer_to = storing.refer_to_job
 
     def failing(change, name, source_id):
         if name == oddrn("poison"):
             raise RuntimeError("secret detail")
         return refer_to(change, name, source_id)
 
-    monkeypatch.setattr(storing, "refer_to", failing)
+    monkeypatch.setattr(storing, "refer_to_job", failing)
     arrived, cut = [], intake.cut
-    monkeypatch.setattr(intake, "cut", lambda batch: arrived.append(batch) or cut(batch))
+    monkeypatch.setattr(intake, "cut", lambda *given: arrived.append(given) or cut(*given))
     async with server.service.store.change():
         names = ["a", "b", "poison", "c"]
         sending = [asyncio.create_task(admin.send(run(name, "FAILED", 1))) for name in names]

@@ -206,7 +206,8 @@ async def test_runs_can_be_reported_through_graphql_and_escalate(admin):
         return await producer.attempt("runsReport", "acceptedCount", input=given)
 
     failure = {"jobOddrn": oddrn("load"), "runId": "1", "status": "FAILED", "severity": "WARN"}
-    outcome = await report(failure, {**failure, "jobOddrn": " "})
+    failure["endedAt"] = at(1).isoformat()
+    outcome = await report(failure, {**failure, "endedAt": None})
     assert outcome["acceptedCount"] == 1
     assert [each["field"] for each in outcome["userErrors"]] == [["input", "runs", "1"]]
     async with admin.subscribe() as stream:
@@ -266,3 +267,19 @@ async def test_order_batching_and_repetition_do_not_change_what_is_open(admin, s
     for batch in batches[:10]:
         await admin.ingest(*batch)
     assert await admin.page() == before
+
+
+async def test_a_dismissal_follows_a_test_to_the_datasets_that_become_known(admin):
+    await admin.ingest(result("nulls", "FAILED", 1))
+    await admin.do("alertResolve", id=(await admin.alerts())[0]["id"])
+    await admin.ingest(check("nulls", ["orders"]))
+    assert await admin.open_on() == []
+    await admin.ingest(result("nulls", "FAILED", 2))
+    assert await admin.open_on() == ["orders"]
+
+
+async def test_each_run_of_a_wide_test_gets_a_commit_of_its_own(admin, sql):
+    await admin.ingest(check("wide", [f"t{n}" for n in range(1000)]))
+    await admin.ingest(*(result("wide", "FAILED", n) for n in range(3)))
+    commits = "SELECT count(DISTINCT stamp) FROM events WHERE body->>'of' = 'AlertChange'"
+    assert await sql.fetchval(commits) == 3

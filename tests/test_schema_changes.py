@@ -1,6 +1,6 @@
 import pytest
 
-from tests.odd import column, dashboard, job, oddrn, table
+from tests.odd import check, column, dashboard, job, oddrn, table
 
 FINDINGS = "details { ... on SchemaChangeDetails { findings { kind name typeBefore typeAfter } } }"
 
@@ -87,3 +87,14 @@ async def test_a_source_is_compared_only_with_itself(admin):
     await admin.ingest(table("t", ["a"]), source="//dbt/host/x")
     await admin.ingest(table("t", ["a", "b"]))
     assert await admin.alerts() == []
+
+
+async def test_a_block_that_is_left_out_stays_as_it_was(admin):
+    await admin.ingest(table("t", ["a", "b"]), check("c", ["t"]))
+    await admin.ingest({**table("t"), "dataset": None}, {**check("c"), "data_quality_test": None})
+    assert await admin.entity("c", "kind datasets { name }") == {
+        "kind": "TEST",
+        "datasets": [{"name": "t"}],
+    }
+    await admin.ingest(table("t", ["a"]))
+    assert await findings(admin) == [("FIELD_DROPPED", "b", "text", None)]

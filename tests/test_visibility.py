@@ -136,3 +136,24 @@ async def test_an_outsiders_window_does_not_silence_what_they_cannot_see(admin, 
         "payroll_placeholder",
         "payroll_salaries",
     ]
+
+
+async def test_a_limited_token_neither_exposes_nor_touches_what_is_restricted(admin, outsider):
+    await admin.ingest(run("//cron/payroll_run", "FAILED", 1), source=HR)
+    await admin.ingest(check("open_test", ["public"]))
+    producer = await admin.new_producer(dataSourceOddrns=["//other"])
+    items = [job("//cron/payroll_run"), table(SALARIES), check("open_test", [SALARIES])]
+    assert (await producer.send(*items, source="//other")).status_code == 403
+    await admin.do("dataSourceCreate", input={"oddrn": f"{HR}/sub", "name": "payroll part"})
+    await admin.ingest(table(SALARIES), source=HR)
+    assert "payroll" not in json.dumps(await outsider.query(EVERYTHING))
+
+
+async def test_a_placeholder_is_open_again_once_no_restricted_source_names_it(admin, outsider):
+    await admin.ingest(job("reads", ["//nowhere/t"]))
+    await admin.ingest(job(f"{HR}/a", ["//nowhere/t"]), job(f"{HR}/b", ["//nowhere/t"]), source=HR)
+    await admin.ingest(job(f"{HR}/a"), job(f"{HR}/payroll_job"), source=HR)
+    assert await outsider.entity("//nowhere/t") is None
+    await admin.ingest(job(f"{HR}/b"), source=HR)
+    assert await outsider.entity("//nowhere/t")
+    assert await outsider.entity("//nowhere/payroll_placeholder") is None

@@ -81,10 +81,12 @@ class Sight:
             case DataSource():
                 return thing.namespace_id not in self.barred
             case Owner() | Tag():
-                # A name that only hidden entities bear would tell of them.
+                # A name that only hidden entities bear, or once bore, would tell of them.
                 grouping = mirror.index.by_tag if isinstance(thing, Tag) else mirror.index.by_owner
                 bearers = grouping.having([thing.id])
-                return not bearers or not bearers.issubset(self.hidden.ids)
+                return not bearers.issubset(self.hidden.ids) or (
+                    not bearers and any(thing.id in user.owner_ids for user in mirror.records.users)
+                )
             case MaintenanceWindow(target=target):
                 records = mirror.records
                 return bool(

@@ -124,6 +124,10 @@ class Heads:
                 ledger.set_status(alert, reason)
                 settled.discard(alert.entity_id)
 
+        if job.id in settled and job.id not in named:
+            # It was dismissed on the test itself, before its datasets were known.
+            settled = set(named)
+
         for target in targets.values():
             if failure is None or target.id in settled:
                 continue

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from domain.catalog.breaks import find_breaks
-from domain.catalog.homes import refer_to
+from domain.catalog.homes import forget_references, refer_to
 from domain.state.change import Change
 from model.catalog import Declaration, Entity, Owner, Tag
 from model.shapes import Finding, Shape, StoredShape
@@ -18,6 +18,15 @@ def _definition_digest(shape: Shape) -> int:
     return digest(
         replace(shape, row_count=None, metadata=None, updated_at=None, owners=(), tags=())
     )
+
+
+def _completed(shape: Shape, before: Shape | None) -> Shape:
+    """A list that a shape does not state stays as it was. An empty one drops what was in it."""
+    if before is None:
+        return shape
+    lists = ("fields", "sources", "targets", "inputs", "datasets")
+    kept = {name: getattr(before, name) for name in lists if getattr(shape, name) is None}
+    return replace(shape, **kept, kind=before.kind if kept.get("datasets") else shape.kind)
 
 
 class Declarations:
@@ -48,6 +57,8 @@ class Declarations:
         if earlier and earlier.digest == its_digest:
             return entity, []
 
+        before = self._shapes.get((entity.id, source_id))
+        shape = _completed(shape, before)
         declaration = self._link(source_id, shape, its_digest)
         by_source = {each.source_id: each for each in (*entity.declarations, declaration)}
         entity = change.edit(
@@ -56,7 +67,8 @@ class Declarations:
             home_id=entity.home_id or source_id,
             referrer_ids=(),
         )
-        before = self._shapes.get((entity.id, source_id))
+        if earlier:
+            forget_references(change, source_id, earlier.linked_ids - declaration.linked_ids)
         self._shapes[entity.id, source_id] = shape
         shapes.put(change.writes, StoredShape(entity.id, source_id, shape))
         return entity, find_breaks(before, shape, change.records.entities.find) if before else []

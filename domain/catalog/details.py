@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from domain.access.visibility import Sight
 from model.catalog import Entity
@@ -18,6 +18,9 @@ from persistence import runs, shapes
 def _as_seen(sight: Sight, entity: Entity, shape: Shape | None) -> Shape | None:
     """SQL and metadata name what an entity is linked to, so they go when any of that is hidden."""
     linked = {*(end for edge in entity.edges for end in edge), *entity.member_ids}
+    if shape and shape.relationship:
+        ends = map(sight.store.mirror.records.entities.find, astuple(shape.relationship))
+        linked.update(end.id for end in ends if end)
     if shape and any(each in sight.hidden.ids for each in linked):
         return replace(shape, sql=None, metadata=None)
     return shape

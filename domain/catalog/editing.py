@@ -9,7 +9,7 @@ from domain.access.users import ids_of_typed_names
 from domain.access.visibility import hidden_entities, restricted_namespaces
 from domain.alerts.reconciler import Reconciler
 from domain.catalog.handmade import MOVING, is_handmade, with_descendants
-from domain.catalog.homes import move_under
+from domain.catalog.homes import move_under, restricted_around
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.errors import Invalid
 from model.text import MAX_NAME, checked_oddrn, clean_optional, http_link, typed_text
@@ -86,6 +86,7 @@ async def create_source(
             raise Invalid("A data source with this ODDRN exists.", "input", "oddrn")
         _check_namespace(viewer, namespace_id, "input", "namespaceId")
         name, description = typed_text(name, MAX_NAME, "input", "name"), clean_optional(description)
+        namespace_id = namespace_id or restricted_around(change.records, oddrn)
         source = DataSource(change.new_record_id(), oddrn, name, description, namespace_id)
         move_under(change, [change.save(source)])
         return source

@@ -10,14 +10,13 @@ from domain.access.session import Session, Viewer
 from domain.catalog.declarations import Declarations
 from domain.state.change import Change
 from domain.state.records import Records
-from model.catalog import HANDMADE_KINDS, DataSource, Entity, EntityKind
+from model.catalog import HANDMADE_KINDS, HANDMADE_SOURCE_ODDRN, DataSource, Entity, EntityKind
 from model.errors import Forbidden, Invalid
 from model.shapes import Shape
 from model.text import MAX_NAME, MAX_NOTE, typed_text
 from model.values import Value, digest
 from persistence import shapes
 
-SOURCE_ODDRN = "//tocsin"
 MOVING = "move anything into or out of a restricted namespace"
 _MOST_MEMBERS = 10_000
 _PARENT = ("input", "parentId")
@@ -34,7 +33,7 @@ class EntityEdit(Value, frozen=True):
 
 def is_handmade(records: Records, entity: Entity) -> bool:
     main = entity.main_declaration
-    return main is not None and records.sources[main.source_id].oddrn == SOURCE_ODDRN
+    return main is not None and records.sources[main.source_id].oddrn == HANDMADE_SOURCE_ODDRN
 
 
 def with_descendants(change: Change, root: Entity) -> list[Entity]:
@@ -54,8 +53,10 @@ def with_descendants(change: Change, root: Entity) -> list[Entity]:
 
 
 def _built_in_source(change: Change) -> DataSource:
-    return change.records.sources.find(SOURCE_ODDRN) or change.save(
-        DataSource(change.new_record_id(), SOURCE_ODDRN, "Tocsin", "Entities made by hand.")
+    return change.records.sources.find(HANDMADE_SOURCE_ODDRN) or change.save(
+        DataSource(
+            change.new_record_id(), HANDMADE_SOURCE_ODDRN, "Tocsin", "Entities made by hand."
+        )
     )
 
 
@@ -111,7 +112,7 @@ async def create_entity(session: Session, kind: EntityKind, edit: EntityEdit) ->
             parent = _checked_parent(change, viewer, edit.parent_id)
         elif not viewer.sight.sees(_built_in_source(change)):
             raise Forbidden("New entities go in a namespace that you may not see. Give a parent.")
-        oddrn = f"{SOURCE_ODDRN}/{kind.lower()}/{uuid4().hex}"
+        oddrn = f"{HANDMADE_SOURCE_ODDRN}/{kind.lower()}/{uuid4().hex}"
         blank = Shape(oddrn, "", kind, group=parent.oddrn if parent else None)
         entity = _declare(change, _edited(change, viewer, blank, edit))
         if parent:

@@ -1,10 +1,11 @@
 """An entity's home is the data source that gives it its name and namespace."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from domain.state.change import Change
 from domain.state.records import Records
-from model.catalog import DataSource, Entity
+from model.catalog import DataSource, Direction, Entity
 
 
 def source_above(records: Records, oddrn: str) -> DataSource | None:
@@ -26,6 +27,40 @@ def refer_to(change: Change, oddrn: str, referrer_id: int | None) -> Entity:
     if entity.home_id is None and referrer_id and referrer_id not in entity.referrer_ids:
         entity = change.edit(entity, referrer_ids=(*entity.referrer_ids, referrer_id))
     return entity
+
+
+def refer_to_job(change: Change, oddrn: str, source_id: int | None) -> Entity:
+    """Reporting the runs of a job that has no home gives it one."""
+    job = refer_to(change, oddrn, None)
+    if job.home_id is None and source_id:
+        return change.edit(job, home_id=source_id, referrer_ids=())
+    return job
+
+
+def forget_references(change: Change, source_id: int, entity_ids: Iterable[int]) -> None:
+    """A source that no longer names a placeholder stops restricting it, unless it was the last."""
+    entities, index, lineage = change.records.entities, change.mirror.index, change.mirror.lineage
+    for entity in entities.each(entity_ids):
+        if source_id not in entity.referrer_ids or len(entity.referrer_ids) == 1:
+            continue
+        groupings = (index.tests_by_dataset, index.groups_by_member, index.members_by_group)
+        near = chain(
+            *(lineage.neighbours(entity.id, way) for way in Direction),
+            *(grouping.having([entity.id]) for grouping in groupings),
+        )
+        said = (
+            each.declaration_by(source_id) for each in chain(entities.each(near), entities.drafted)
+        )
+        if not any(declaration and entity.id in declaration.linked_ids for declaration in said):
+            rest = tuple(each for each in entity.referrer_ids if each != source_id)
+            change.edit(entity, referrer_ids=rest)
+
+
+def restricted_around(records: Records, oddrn: str) -> int | None:
+    """The restricted namespace that a new data source with this ODDRN would lie within."""
+    above = source_above(records, oddrn)
+    enclosing = records.namespaces.get(above.namespace_id) if above else None
+    return enclosing.id if enclosing and enclosing.is_restricted else None
 
 
 def move_under(change: Change, sources: Sequence[DataSource]) -> None:

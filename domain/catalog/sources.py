@@ -4,25 +4,27 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from domain.catalog.homes import move_under, source_above
+from domain.catalog.homes import move_under, restricted_around
 from domain.state.change import Change
 from model.access import Token
-from model.catalog import DataSource, Namespace
+from model.catalog import HANDMADE_SOURCE_ODDRN, DataSource, Namespace
 from model.reports import Problem, SourceReport
 
 
+def may_write_to(token: Token, source_oddrn: str | None) -> bool:
+    return source_oddrn != HANDMADE_SOURCE_ODDRN and token.covers(source_oddrn)
+
+
 def _namespace_of_new(change: Change, token: Token, report: SourceReport) -> int | None:
-    above = source_above(change.records, report.oddrn)
-    enclosing = change.records.namespaces.get(above.namespace_id) if above else None
-    if enclosing and enclosing.is_restricted:
-        return enclosing.id
+    if enclosing_id := restricted_around(change.records, report.oddrn):
+        return enclosing_id
     if token.namespace_id or not report.namespace_name:
         return token.namespace_id
     return change.ids_of(Namespace, [report.namespace_name])[0]
 
 
 def _refusal(change: Change, token: Token, report: SourceReport) -> str | None:
-    if not token.covers(report.oddrn):
+    if not may_write_to(token, report.oddrn):
         return "This token may not write to this data source."
     named = change.records.namespaces.find(report.namespace_name)
     is_new = change.records.sources.find(report.oddrn) is None

@@ -7,10 +7,12 @@ wait together share a commit.
 import asyncio
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from time import monotonic
 from typing import NamedTuple
 
 from domain.access.session import Session, Viewer, producer_token
+from domain.catalog.sources import may_write_to
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut
 from domain.ingestion.storing import store_slices
 from domain.state.store import Store
@@ -48,11 +50,12 @@ class Intake:
     async def ingest(self, session: Session, batch: Batch) -> Receipt:
         """Returns once all that was valid in the batch is committed."""
         token = await self.admit(session)
-        if batch.source_oddrn and not token.covers(batch.source_oddrn):
+        if batch.source_oddrn and not may_write_to(token, batch.source_oddrn):
             raise Forbidden(f"This token may not write to the data source {batch.source_oddrn}.")
         if len(self._line) >= _LONGEST_LINE:
             raise Unavailable("Too many reports are waiting. Try again shortly.")
-        slices = await asyncio.to_thread(cut, batch) if batch.size > SLICE_WEIGHT else cut(batch)
+        cutting = partial(cut, batch, self._store.mirror.records.entities.find)
+        slices = await asyncio.to_thread(cutting) if batch.size > SLICE_WEIGHT else cutting()
         refused: list[Problem] = []
         for part in slices:
             outcome = asyncio.get_running_loop().create_future()

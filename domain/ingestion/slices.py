@@ -1,12 +1,13 @@
 """Cuts a batch into slices that can each be stored in one short transaction."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from domain.alerts.run_rules import supersedes
 from model.alerts import AlertType, RunStatus
+from model.catalog import Entity
 from model.reports import AnomalyReport, Batch, Problem, RunReport, SourceReport
 from model.shapes import Shape
 from model.values import digest
@@ -31,7 +32,10 @@ class Slice:
 
 def _weight(shape: Shape) -> float:
     links = (
-        len(shape.upstream) + len(shape.targets or ()) + len(shape.datasets) + len(shape.members)
+        len(shape.upstream)
+        + len(shape.targets or ())
+        + len(shape.datasets or ())
+        + len(shape.members)
     )
     return 1 + len(shape.fields or ()) / 50 + links / 10
 
@@ -56,8 +60,11 @@ def _runs_by_job(batch: Batch) -> dict[str, list[tuple[RunReport, bool]]]:
     return by_job
 
 
-def cut(batch: Batch) -> list[Slice]:
-    """A job's shape comes in the slice of its first runs, and after the shapes of the rest."""
+def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice]:
+    """A job's shape comes in the slice of its first runs, and after the shapes of the rest.
+
+    A run weighs as much as the alerts that it can change: one for each dataset of a test.
+    """
     slices = [Slice(batch.format, batch.source_oddrn)]
     slices[0].problems += batch.problems[:MOST_PROBLEMS_LISTED]
 
@@ -78,10 +85,13 @@ def cut(batch: Batch) -> list[Slice]:
         if shape.oddrn not in runs:
             add(shape)
     for job_oddrn, job_runs in runs.items():
-        if job_oddrn in shapes:
-            add(shapes[job_oddrn])
+        known, its_shape = find_entity(job_oddrn), shapes.get(job_oddrn)
+        weight = max(1, len(known.dataset_ids) if known else 0)
+        if its_shape:
+            weight = max(weight, len(its_shape.datasets or ()))
+            add(its_shape)
         for n, run in enumerate(job_runs):
-            slice_for(1, may_begin_one=n > 0 or job_oddrn not in shapes).runs.append(run)
+            slice_for(weight, may_begin_one=n > 0 or not its_shape).runs.append(run)
     for anomaly in _in_order(batch):
         slice_for(1).anomalies.append(anomaly)
     return slices

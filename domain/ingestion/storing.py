@@ -6,32 +6,36 @@ from domain.access.session import producer_token
 from domain.alerts.reconciler import Reconciler
 from domain.catalog import sources
 from domain.catalog.declarations import Declarations
-from domain.catalog.homes import refer_to, source_above
+from domain.catalog.homes import refer_to, refer_to_job, source_above
 from domain.ingestion.slices import Slice
 from domain.state.change import Change
 from domain.state.records import Records
 from model.access import Token
-from model.catalog import DataSource
+from model.catalog import DataSource, Entity
 from model.reports import IngestionProblem, Problem, SourceReport
+from model.shapes import Shape
 from model.text import MAX_NAME, clean
 from model.values import digest
 from persistence import problems
 
 
-def _may_report_runs(records: Records, token: Token, job_oddrn: str) -> bool:
-    """Not of a job that another source declared, unless its home, the token's, declared it too."""
-    job = records.entities.find(job_oddrn)
-    if job is None:
+def _home_of(records: Records, oddrn: str) -> DataSource | None:
+    entity = records.entities.find(oddrn)
+    return records.sources.get(entity.home_id) if entity else source_above(records, oddrn)
+
+
+def _is_anothers(records: Records, token: Token, oddrn: str) -> bool:
+    home = _home_of(records, oddrn)
+    return home is not None and not token.covers(home.oddrn)
+
+
+def _may_describe(records: Records, token: Token, shape: Shape) -> bool:
+    """Another source's table may be described, unless it is restricted. Its tests may not be."""
+    if not _is_anothers(records, token, shape.oddrn):
         return True
-    at_home = job.declaration_by(job.home_id)
-    declarations = [at_home] if at_home else job.declarations
-    return all(token.covers(records.sources[each.source_id].oddrn) for each in declarations)
-
-
-def _covers_home(records: Records, token: Token, entity_oddrn: str) -> bool:
-    entity = records.entities.find(entity_oddrn)
-    home = records.sources.get(entity.home_id) if entity else source_above(records, entity_oddrn)
-    return token.covers(home.oddrn if home else None)
+    entity, home = records.entities.find(shape.oddrn), _home_of(records, shape.oddrn)
+    namespace = records.namespace_of(entity or Entity(0, shape.oddrn, home.id if home else None))
+    return not (shape.datasets or (namespace and namespace.is_restricted))
 
 
 class _Storing:
@@ -75,26 +79,33 @@ class _Storing:
         refused = sources.register(change, token, part.sources)
         source = self._source_of(token, part)
 
-        if source and part.shapes:
-            declared = [self._declarations.declare(source.id, *shape) for shape in part.shapes]
+        records, is_limited = change.records, token.source_oddrns is not None
+
+        def refuse(place: str, oddrn: str) -> None:
+            message = "This token does not cover the data source that this belongs to."
+            refused.append(Problem(place, message, oddrn, is_forbidden=True))
+
+        declared = []
+        for shape, its_digest in part.shapes:
+            if source is None or (is_limited and not _may_describe(records, token, shape)):
+                refuse("items", shape.oddrn)
+            else:
+                declared.append(self._declarations.declare(source.id, shape, its_digest))
+        if declared:
             reconciler.holds.forget_lineage()
             await reconciler.report_breaks([each for each in declared if each[1]])
 
-        is_limited = token.source_oddrns is not None
         for run, is_history in part.runs:
-            if is_limited and not _may_report_runs(change.records, token, run.job_oddrn):
-                message = "This job or test was declared by a data source that is not this token's."
-                refused.append(Problem(run.place, message, run.job_oddrn, is_forbidden=True))
+            if is_limited and _is_anothers(records, token, run.job_oddrn):
+                refuse(run.place, run.job_oddrn)
             else:
-                job = refer_to(change, run.job_oddrn, source.id if source else None)
+                job = refer_to_job(change, run.job_oddrn, source.id if source else None)
                 await reconciler.heads.record(job, run, is_history)
 
         for anomaly in part.anomalies:
-            if is_limited and not _covers_home(change.records, token, anomaly.entity_oddrn):
-                message = "This token does not cover the entity's data source."
-                refused.append(
-                    Problem(anomaly.place, message, anomaly.entity_oddrn, is_forbidden=True)
-                )
+            home = _home_of(records, anomaly.entity_oddrn) if is_limited else None
+            if not token.covers(home.oddrn if home else None):
+                refuse(anomaly.place, anomaly.entity_oddrn)
             else:
                 reconciler.anomalies.record(refer_to(change, anomaly.entity_oddrn, None), anomaly)
 

@@ -28,6 +28,7 @@ LEASE = timedelta(seconds=25)
 _LARGEST_DIGEST = 5_000
 # A shorter wait is sat out, and a longer one left to the next poll.
 _SHORT_WAIT_SECONDS = 1.5
+_TIMER_SLACK_SECONDS = 0.002
 _MAILS_AT_ONCE = 8
 
 
@@ -67,14 +68,18 @@ class Dispatcher:
             await asyncio.wait(tasks)
 
     async def _serve(self, key: str) -> None:
+        waited = None
         try:
             while key in self._has_more and self._post.is_sending:
                 self._has_more.discard(key)
                 async with self._relay if address_of(key) else nullcontext():
                     wait = await self._take_turn(key)
-                if wait is not None and wait <= _SHORT_WAIT_SECONDS:
+                if wait == 0:
                     self._has_more.add(key)
-                    await asyncio.sleep(wait)
+                elif wait and wait <= _SHORT_WAIT_SECONDS and not waited:
+                    self._has_more.add(key)
+                    await asyncio.sleep(wait + _TIMER_SLACK_SECONDS)
+                waited = wait
         except Unavailable:
             pass
         except Exception:
@@ -101,6 +106,8 @@ class Dispatcher:
             if not ready:
                 return None
             chosen = pacing.next_messages(ready, destination, pace, now)
+            if not chosen:
+                return pacing.LULL.total_seconds()
             messages = defaultdict(list)
             for member in await outbox.lease(transaction, key, token, now + LEASE, chosen):
                 messages[member.message_id or member.id].append(member)

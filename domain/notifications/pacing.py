@@ -13,6 +13,7 @@ from persistence.outbox import Fate, Member, Waiting
 AT_ONCE = 16
 # What a destination cannot take within this time goes as a digest.
 _PATIENCE = timedelta(seconds=5)
+LULL = timedelta(seconds=1)
 _RETRY_AT_LEAST = timedelta(days=1)
 _LONGEST_RETRY_SECONDS = 600
 _LONGEST_BACK_OFF_SECONDS = 60
@@ -29,12 +30,16 @@ def free_at(destination: Destination, pace: Pace, now: datetime) -> datetime:
 def next_messages(
     ready: Sequence[Waiting], destination: Destination, pace: Pace, now: datetime
 ) -> dict[int, int]:
-    """The deliveries to send now, each with its message's id. Only untried ones merge."""
+    """The deliveries to send now, each with its message's id. Only untried ones merge.
+
+    None is sent while a storm is still arriving, so that one report makes one digest.
+    """
     if pace.takes_digests and ready[0].message_id is None:
         untried = [each.id for each in ready if each.message_id is None]
         debt = max(destination.rested_at or now, now) - now
         if len(untried) > pace.burst + (_PATIENCE - debt) / pace.interval:
-            return dict.fromkeys(untried, untried[0])
+            is_arriving = now - ready[-1].queued_at < LULL and now - ready[0].queued_at < _PATIENCE
+            return {} if is_arriving else dict.fromkeys(untried, untried[0])
     chosen: dict[int, int] = {}
     alerts: set[int | None] = set()
     for each in ready:

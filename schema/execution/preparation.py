@@ -7,6 +7,7 @@ from graphql import (
     DocumentNode,
     GraphQLError,
     GraphQLSchema,
+    OperationType,
     get_operation_ast,
     parse,
     specified_rules,
@@ -14,7 +15,7 @@ from graphql import (
 from strawberry.extensions import SchemaExtension
 from strawberry.schema.schema import validate_document
 
-from model.errors import LimitExceeded
+from model.errors import Invalid, LimitExceeded
 from schema.execution.limits import MAX_DEPTH, check_limits
 
 MAX_DOCUMENT_CHARACTERS = 100_000
@@ -37,6 +38,8 @@ def _checked(schema: GraphQLSchema, text: str) -> _Checked:
         return document, validate_document(schema, document, tuple(specified_rules))
     except GraphQLError as error:
         return _refused(error)
+    except ValueError:
+        return _refused("A number in the document has too many digits.")
     except RecursionError:
         return _refused(f"The document is nested too deeply. The limit is {MAX_DEPTH} fields.")
 
@@ -61,6 +64,8 @@ class Preparation(SchemaExtension):
         request = self.execution_context
         document = request.graphql_document
         if document and (operation := get_operation_ast(document, request.operation_name)):
+            if operation.operation is OperationType.SUBSCRIPTION and not request.context.can_stream:
+                raise Invalid("A subscription needs a WebSocket, or `Accept: text/event-stream`.")
             check_limits(request.schema._schema, document, operation, request.variables or {})
         request.context = await request.context.begin_operation()
         yield
