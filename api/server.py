@@ -101,12 +101,11 @@ def _tune_process() -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    # The mirror is large and long-lived, and each full collection would walk it.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 50)
+    gc.set_threshold(50_000, 20, 50)
 
 
 async def serve(settings: Settings) -> None:
+    _tune_process()
     this_task = asyncio.current_task()
     assert this_task is not None
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -123,5 +122,6 @@ async def serve(settings: Settings) -> None:
                 if secret:
                     lines.append(f"Admin token, shown only this once: {secret}")
                 print(*lines, sep="\n", flush=True)
-                _tune_process()
+                # The mirror is large and long-lived, and each full collection would walk it.
+                gc.freeze()
                 await asyncio.Event().wait()

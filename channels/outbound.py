@@ -6,6 +6,8 @@ import ssl
 import traceback
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from channels import mail, pagerduty, slack, slack_bot, slack_webhook, teams, webhook
 from channels.guard import Guard, NotAllowed
 from channels.http import Http
@@ -32,7 +34,7 @@ log = logging.getLogger("tocsin.channels")
 _PACES: dict[type, Pace] = {
     WebhookTarget: webhook.PACE,
     SlackWebhookTarget: slack.PACE,
-    SlackBotTarget: slack.PACE,
+    SlackBotTarget: replace(slack.PACE, edits_threads=True),
     TeamsTarget: teams.PACE,
     PagerDutyTarget: pagerduty.PACE,
     MailTarget: mail.PACE,

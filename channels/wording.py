@@ -130,7 +130,7 @@ def digest_of(message: Message, most: int) -> Digest:
     if message.title:
         heading = f"{inert(message.title, 120)} ({len(notices):,})"
     else:
-        heading = counted(len(notices), "new alert" if set(kinds) == {"OPENED"} else "update")
+        heading = counted(len(notices), "alert" if set(kinds) == {"OPENED"} else "update")
     return Digest(
         tone=max(tones, default=Tone.NEUTRAL),
         heading=heading,

@@ -108,6 +108,11 @@ class Alert(Value, frozen=True):
         return self.entity_id, self.type, self.subject
 
     @property
+    def entity_ids(self) -> Ids:
+        """Its entity, then its test if it has one."""
+        return (self.entity_id, self.test_id) if self.test_id else (self.entity_id,)
+
+    @property
     def is_open(self) -> bool:
         return self.status is AlertStatus.OPEN
 

@@ -1,44 +1,74 @@
-"""Finds credentials in producers' text. Every pattern is bounded, so a long text stays quick."""
+"""Finds credentials in producers' text, in time that is linear in its length."""
 
 import re
+import string
 
 MASK = "***"
 
-_SECRET_NAME = (
-    r"(?:password|passwd|pwd|passphrase|secret|token|signature|credentials?"
+_NAME = (
+    r"(?:password|passwd|passphrase|pwd|_pass|secret|token|signature|credentials?"
     r"|(?:api|access|account|private|secret)[_-]?key)"
 )
-_VALUE = r"""(?:"[^"\n]{1,4000}"|'[^'\n]{1,4000}'|[^\s&;,"')]+)"""
-# In each, group 1 is what introduces the credential, and is kept.
+_NAME_HINTS = ("pass", "pwd", "secret", "token", "sig", "credential", "key")
+_GAP = r"[ \t]{0,3}"
+_QUOTED = r"""b?\\?(?P<quote>["'])(?P<quoted>(?:(?!\\?(?P=quote))[^\n]){1,4000})"""
+_BARE = r"""(?P<bare>[^\s&;"'>][^\s&;"']*)"""
+# A word of a sentence is no credential: "Invalid password: must be longer".
+_NOT_A_WORD = r"(?=[^\s]{6})(?=[a-z]{0,200}+[0-9_+/=~!@#$%^*-])"
+_RANDOM = rf"{_NOT_A_WORD}(?P<bare>[\w.~+/=-]{{8,}})"
+
+# Each has words that its text must hold. It matches lower case, and masks `quoted` or `bare`.
 _PATTERNS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(://[^\s:/@]{0,200}:)[^\s/]{1,500}(?=@)",
-        rf"((?:{_SECRET_NAME}|\bsig)[ \t]{{0,3}}=[ \t]{{0,3}}){_VALUE}",
-        # "Unexpected token: FROM" is no credential, so a bare word needs more than a colon.
-        rf"""((?:{_SECRET_NAME}["']|[_-]{_SECRET_NAME}|password|api[_-]?key):[ \t]{{0,3}})"""
-        + _VALUE,
-        r"(--password[ \t]+|(?:password|identified by)[ \t]+(?='))" + _VALUE,
-        r"""(authorization["']?[:=][ \t]{0,3}["']?(?:\w{1,12}[ \t])?|bearer[ \t])[\w.~+/=-]{8,}""",
-        r"(hooks\.slack\.com/)[\w/]+",
-        r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----)[\w\s+/=\\]+",
-        r"()\b(?-i:AKIA[A-Z0-9]{16}|xox[abeprs]-[\w-]{10,}|gh[oprsu]_\w{30,}|tocsin_[\w-]{43}"
-        r"|dapi[0-9a-f]{32}|eyJ[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]+)",
+    (hints, re.compile(pattern))
+    for hints, pattern in (
+        (("://",), r"://[^\s:/@]{0,200}:(?!\d{1,5}[/?#])(?P<bare>[^\s?]{1,300})@"),
+        (("://",), r"://(?P<bare>[\w-]{20,300})@"),
+        (("jdbc:oracle",), r"jdbc:oracle:\w+:\w+/(?P<bare>[^\s@]{1,300})@"),
+        (_NAME_HINTS, rf"""{_NAME}\\?["']?{_GAP}=>?{_GAP}(?:{_QUOTED}|{_BARE})"""),
+        (_NAME_HINTS, rf"""{_NAME}\\?["']{_GAP}:{_GAP}(?:{_QUOTED}|{_NOT_A_WORD}{_BARE})"""),
+        (_NAME_HINTS, rf"{_NAME}:{_GAP}{_NOT_A_WORD}{_BARE}"),
+        (("password", "identified by"), rf"(?:password:?|identified by)[ \t]{{1,3}}{_QUOTED}"),
+        (("sig=", "key="), rf"[?&](?:sig|key)={_BARE}"),
+        (("--",), rf"--(?:password|token|api-key|secret)[ \t]{{1,3}}(?!-)(?:{_QUOTED}|{_BARE})"),
+        (("curl",), r"(?:-u|--user) [^\s:]{1,200}:(?P<bare>\S+)"),
+        (("bearer",), rf"bearer[ \t]{_RANDOM}"),
+        (("authorization",), rf"""authorization["']?[:=]{_GAP}["']?(?:[a-z]{{1,12}} )?{_RANDOM}"""),
+        (("basic",), r"""authorization["']?[:=][ "']{0,3}basic (?P<bare>[\w+/=]+)"""),
+        (("hooks.slack",), r"hooks\.slack\.com/(?P<bare>[\w/]+)"),
+        (("private key",), r"private key-----(?P<bare>[\w\s+/=\\]+)(?=-----end|$)"),
+        (("eyj",), r"(?<![\w-])(?P<bare>eyj[\w-]{8,}+\.[\w-]{8,}+\.[\w-]+)"),
+        (
+            ("akia", "xox", "gh", "github_pat_", "glpat-", "_live_", "tocsin_", "dapi"),
+            r"\b(?P<bare>akia[a-z0-9]{16}\b|xox[abeprs]-[\w-]{10,}|gh[oprsu]_[a-z0-9]{30,}"
+            r"|(?:github_pat_|glpat-|[sr]k_live_)[\w-]{16,}|tocsin_[\w-]{43}\b|dapi[0-9a-f]{32})",
+        ),
     )
 ]
-# Most text has none of these, and is spared the patterns.
-_HINT = re.compile(
-    r"://|=|pass|pwd|secret|token|sig|cred|key|identified|auth|bearer|slack|akia|xox|gh[oprsu]_"
-    r"|tocsin_|dapi|eyj"
-)
+# Unlike str.lower, this keeps every character's place.
+_TO_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_SECRET_LABEL = re.compile(rf"{_NAME}$", re.IGNORECASE)
 
 
 def mask_credentials(text: str) -> str:
-    if _HINT.search(text.lower()):
-        for pattern in _PATTERNS:
-            text = pattern.sub(rf"\g<1>{MASK}", text)
-    return text
+    lowered = text.translate(_TO_LOWER)
+    spans = [
+        match.span(match.lastgroup or 0)
+        for hints, pattern in _PATTERNS
+        if any(hint in lowered for hint in hints)
+        for match in pattern.finditer(lowered)
+    ]
+    parts: list[str] = []
+    kept_from = 0
+    for start, end in sorted(spans):
+        if start >= kept_from:
+            parts += text[kept_from:start], MASK
+        kept_from = max(kept_from, end)
+    return "".join(parts) + text[kept_from:]
 
 
 def masked(text: str | None) -> str | None:
     return mask_credentials(text) if text else None
+
+
+def masked_label(name: str, value: str) -> str:
+    return MASK if _SECRET_LABEL.search(name) else mask_credentials(value)

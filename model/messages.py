@@ -146,6 +146,7 @@ class Pace(Value, frozen=True):
     burst: int
     # Whether people read it, so that waiting messages may merge into a digest.
     takes_digests: bool
+    edits_threads: bool = False
 
 
 class Failure(StrEnum):
@@ -160,6 +161,7 @@ class Failure(StrEnum):
     DESTINATION_GONE = "DESTINATION_GONE"
     RECIPIENT_REFUSED = "RECIPIENT_REFUSED"
     MESSAGE_REFUSED = "MESSAGE_REFUSED"
+    WITHDRAWN = "WITHDRAWN"
     NOT_CONFIGURED = "NOT_CONFIGURED"
     INTERNAL = "INTERNAL"
 

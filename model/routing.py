@@ -114,6 +114,7 @@ class Delivery(Value, frozen=True):
 
     id: int
     destination: str
+    audience: Audience
     notice: Notice
     created_at: datetime
     # When it was created, or last asked to be delivered again.
@@ -121,9 +122,9 @@ class Delivery(Value, frozen=True):
     due_at: datetime
     channel_id: int | None = None
     alert_id: int | None = None
-    entity_id: int | None = None
+    # Its entity, then any test.
+    entity_ids: Ids = ()
     title: str | None = None
-    may_unsubscribe: bool = False
     # The id of its message's first delivery. None until that is settled.
     message_id: int | None = None
     status: DeliveryStatus = DeliveryStatus.PENDING

@@ -18,6 +18,7 @@ class Waiting(Value, frozen=True):
     alert_id: int | None
     message_id: int | None
     queued_at: datetime
+    has_thread: bool
 
 
 class Member(Delivery, frozen=True):
@@ -61,7 +62,10 @@ _LOCK = Query(Destination, "SELECT * FROM destinations WHERE destination = :key 
 _READY = Query(
     Waiting,
     """
-    SELECT id, alert_id, message_id, queued_at FROM deliveries
+    SELECT id, alert_id, message_id, queued_at, EXISTS (
+        SELECT FROM threads WHERE alert_id = deliveries.alert_id AND destination = :key OFFSET 0
+    ) AS has_thread
+    FROM deliveries
     WHERE status = 'PENDING' AND destination = :key AND due_at <= :now
         AND coalesce(channel_id, 0) <> ALL(:paused_ids)
         AND NOT EXISTS (

@@ -115,6 +115,18 @@ async def test_another_secret_key_stops_the_start(notifying, start_server):
     [
         "could not connect to postgresql://etl:{}@db:5432/x",
         "redis://:{}@cache",
+        "postgresql://u:ab/{}@host",
+        "https://{0}{0}@git.example/x",
+        "jdbc:oracle:thin:scott/{}@db",
+        "{{'password': b'{}'}}",
+        "password => '{}'",
+        "password=a),{}",
+        '{{\\"password\\" : \\"{}\\"}}',
+        "clientSecret: {}",
+        "run --token {} now",
+        "DB_PASS={}",
+        "curl -u admin:{} x",
+        "glpat-{0}{0}",
         "GET https://a.blob.example/x?sv=2020&sig={}&se=1 failed",
         "https://s3.example/k?X-Amz-Signature={}",
         "host=db password={} user=etl",
@@ -137,6 +149,11 @@ def test_credentials_are_masked(text):
     "text",
     [
         "Unexpected token: FROM",
+        "Authorization: permission denied",
+        "Missing bearer authentication",
+        "Invalid password: must be 8 chars",
+        "column reset_token: null value",
+        "https://host.example:8080?mail=a@b.example",
         'password authentication failed for user "etl"',
         "duplicate key value violates Key (id)=(7)",
         "see https://docs.example:8443/a?b=c or mail ops@example.com",
@@ -149,7 +166,12 @@ def test_ordinary_errors_are_left_as_they_are(text):
 async def test_credentials_are_masked_before_they_are_stored(admin, sql):
     await admin.ingest(run("load", "FAILED", 1, reason="password=hunter2"))
     await admin.fire(
-        anomaly("t", dsn="mysql://a:hunter2@db", url="https://prom.example/?token=hunter2")
+        anomaly(
+            "t",
+            dsn="mysql://a:hunter2@db",
+            password="hunter2",
+            url="https://prom.example/?token=hunter2",
+        )
     )
     for name in ("runs", "alerts", "occurrences", "anomalies", "events"):
         stored = await sql.fetchval(f"SELECT json_agg({name})::text FROM {name}")

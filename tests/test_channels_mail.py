@@ -153,7 +153,7 @@ async def test_producer_text_is_not_markup():
 async def test_a_digest_of_thousands_is_not_clipped():
     notices = [notice(sentence="Broke" + "😀" * 300, at=AT + timedelta(n)) for n in range(3_000)]
     mail = await mailed(message(*notices))
-    assert mail.message["Subject"] == "[Tocsin] 3,000 new alerts"
+    assert mail.message["Subject"] == "[Tocsin] 3,000 alerts"
     assert len(mail.html.encode()) < 100_000
     for body in (mail.text, mail.html):
         assert f"and {3_000 - body.count('Broke'):,} more" in body

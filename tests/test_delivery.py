@@ -51,6 +51,15 @@ async def pager_duty(notifying):
     )
 
 
+async def slack_bot(notifying):
+    return await notifying.receiver(
+        SlackApiReceiver(**on_the_tests_clock(notifying)),
+        "bot",
+        lambda it: {"slackBot": {"token": it.token, "channel": it.channel, "apiUrl": it.url}},
+        isDefault=True,
+    )
+
+
 async def test_retries_keep_the_id_and_hold_back_only_the_same_alert(notifying, admin, hook):
     hook.misbehave = lambda request: 500 if b"stuck" in request.body else None
     await ran(admin, "FAILED", "stuck")
@@ -129,12 +138,7 @@ async def test_a_recovery_finds_its_page_and_its_thread_after_the_log_has_aged_o
     notifying, admin
 ):
     pager = await pager_duty(notifying)
-    slack = await notifying.receiver(
-        SlackApiReceiver(**on_the_tests_clock(notifying)),
-        "bot",
-        lambda it: {"slackBot": {"token": it.token, "channel": it.channel, "apiUrl": it.url}},
-        isDefault=True,
-    )
+    slack = await slack_bot(notifying)
     await ran(admin, "FAILED", "load")
     await notifying.settle()
     await notifying.settle(days=40)
@@ -231,7 +235,7 @@ async def test_what_is_queued_waits_out_a_pause_and_fails_with_its_channel(notif
     await notifying.settle()
     assert (len(hook.requests), await notifying.deliveries("failure")) == (
         1,
-        [{"failure": "DESTINATION_GONE"}],
+        [{"failure": "WITHDRAWN"}],
     )
 
 
@@ -291,3 +295,54 @@ async def test_every_message_arrives_through_random_faults_and_a_kill(tocsin):
             ("alert.opened", 1),
             ("alert.recovered", 1),
         ]
+
+
+async def test_access_is_judged_again_at_each_attempt_but_a_page_still_resolves(
+    notifying, admin, hook
+):
+    pager = await pager_duty(notifying)
+    hook.misbehave = lambda _: 503
+    await ran(admin, "FAILED", "load")
+    await notifying.settle()
+    namespace = await admin.restrict("//hr")
+    await admin.do("entityNamespaceSet", entityId=await admin.id_of("load"), namespaceId=namespace)
+    hook.misbehave = None
+    await ran(admin, "SUCCESS", "load")
+    assert await notifying.told(hook, minutes=1) == []
+    assert ([each["event_action"] for each in pager.accepted], len(pager.open)) == (
+        ["trigger", "resolve"],
+        0,
+    )
+    assert b"load" not in pager.requests[1].body
+
+
+async def test_a_digest_gives_each_alert_once_as_it_last_stood(notifying, admin):
+    await notifying.channel("list", {"email": {"addresses": ["ops@example.com"]}}, isDefault=True)
+    for status in ("FAILED", "SUCCESS"):
+        await ran(admin, status, *(f"j{n}" for n in range(20)))
+    await notifying.server.service.router.run_once()
+    assert await notifying.mailed() == ["ops"]
+    text = notifying.mails[0].text
+    assert (text.count("has recovered"), text.count("failed")) == (20, 0)
+
+
+async def test_the_bot_edits_each_message_although_recoveries_come_at_once(notifying, admin):
+    slack = await slack_bot(notifying)
+    names = [f"j{n}" for n in range(12)]
+    for name in names:
+        await ran(admin, "FAILED", name)
+        await notifying.settle(seconds=2)
+    await ran(admin, "SUCCESS", *names)
+    for _ in names:
+        await notifying.settle(seconds=2)
+    assert Counter(each["method"] for each in slack.accepted)["chat.update"] == 12
+
+
+async def test_a_destination_that_never_stops_asking_for_patience_is_failing(
+    notifying, admin, hook
+):
+    hook.misbehave = lambda _: 429
+    await ran(admin, "FAILED", "load")
+    for _ in range(5):
+        await notifying.settle(minutes=1)
+    assert (await admin.query(HEALTH))["nodes"][0]["health"]["lastFailure"] == "RATE_LIMITED"

@@ -124,7 +124,6 @@ def _doubling_fragments(count):
             "cost",
         ),
         (_doubling_fragments(60), "cost"),
-        ("{ alerts(first: " + "9" * 5000 + ") { totalCount } }", "digits"),
         ("{ __typename }" + " " * 100_000, "100,000 characters"),
     ],
     ids=lambda value: value[:20],
@@ -143,6 +142,7 @@ async def test_each_limit_is_a_clear_refusal(admin, document, words):
         '{ alerts(filter: {since: "soon"}) { totalCount } }',
         '{ alerts(after: "krkwMDAxLTAxLTAxVDAwOjAwOjAwKzE0OjAwAQ") { totalCount } }',
         "subscription { alertCounts { all } }",
+        "{ alerts(first: " + "9" * 5000 + ") { totalCount } }",
         "{ nothing }",
         "{ alerts",
         "{" + " a {" * 2000 + " b" + " }" * 2001,
@@ -209,10 +209,10 @@ def _random_selection(dice, of_type, depth):
     parts = ["__typename"]
     for name, field in of_type.fields.items():
         inner = get_named_type(field.type)
-        if any(map(is_required_argument, field.args.values())) or dice.random() < 0.45:
+        if any(map(is_required_argument, field.args.values())) or dice.random() < 0.3:
             continue
         call = f"{of_type.name}_{name}: {name}" + ("(first: 3)" if "first" in field.args else "")
-        call += dice.choice(["", "", "", " @skip(if: true)"])
+        call += " @skip(if: true)" * (dice.random() < 0.1)
         if is_leaf_type(inner):
             parts.append(call)
         elif depth and dice.random() < 0.7:
@@ -243,8 +243,9 @@ async def test_the_short_cut_gives_what_stock_execution_gives(
         random.Random(1),
         0,
     )
-    for _ in range(40):
-        document = _random_selection(dice, SCHEMA._schema.query_type, 4)
+    roots = SCHEMA._schema.query_type.fields
+    for root in ["alerts", "entities", "haltsInForce", "dataSources"] * 20:
+        document = f"{{ {root} {_random_selection(dice, get_named_type(roots[root].type), 3)} }}"
         ours, theirs = [
             await each.execute(document, context_value=Connection(server.service, admin.token))
             for each in (SCHEMA, stock)

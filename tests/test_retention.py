@@ -10,6 +10,7 @@ from tests.odd import START, anomaly, run
 
 async def age(server, **amount):
     server.clock.advance(**amount)
+    await server.service.router.run_once()
     await clean_up(server.service.store, server.service.retention)
 
 
@@ -91,3 +92,12 @@ def test_an_unset_period_is_the_default_and_zero_is_refused(monkeypatch):
     monkeypatch.setenv("TOCSIN_KEEP_EVENTS_DAYS", "0")
     with pytest.raises(CannotStart, match="TOCSIN_KEEP_EVENTS_DAYS"):
         read_settings()
+
+
+async def test_what_the_router_has_not_passed_stays(server, admin, sql):
+    async with sql.transaction():
+        await sql.execute("SELECT FROM router FOR UPDATE")
+        await admin.ingest(run("load", "FAILED", 1), run("load", "SUCCESS", 2))
+        await age(server, days=31)
+        assert len(await admin.alerts()) == 1
+        assert await sql.fetchval("SELECT count(*) FROM events WHERE entity_id IS NOT NULL") == 2

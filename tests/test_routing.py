@@ -209,7 +209,7 @@ async def test_a_followed_view_is_mailed_live_and_as_a_daily_digest(notifying, a
         await report(admin, name, 9)
     assert await notifying.mailed() == ["ana", "ana"]
     assert await notifying.mailed(hours=3) == ["bo"]
-    assert "Still open in Upstream: 2 alerts" in notifying.mails[0].message["Subject"]
+    assert "Still open in Upstream (2)" in notifying.mails[0].message["Subject"]
     assert (await notifying.mailed(hours=23), await notifying.mailed(hours=1)) == ([], ["bo"])
 
 
@@ -297,12 +297,16 @@ async def test_whoever_may_no_longer_see_an_entity_is_not_told(notifying, admin)
     assert await notifying.mailed() == []
 
 
-async def test_a_pause_stops_sending_and_records_why(notifying, admin, hook):
+async def test_a_pause_stops_sending_records_why_and_keeps_recoveries(notifying, admin, hook):
+    await report(admin, "earlier", 20)
+    assert await notifying.told(hook) == [("alert.opened", "earlier")]
     await admin.do("channelUpdate", id=hook.id, input={"isPaused": True})
+    await report(admin, "earlier", 10, status="SUCCESS")
     await report(admin, "load", 9)
     assert [each["hook"] for each in await notifying.reasons()] == ["PAUSED"]
-    await admin.do("channelUpdate", id=hook.id, input={"isPaused": False})
     assert await notifying.told(hook) == []
+    await admin.do("channelUpdate", id=hook.id, input={"isPaused": False})
+    assert await notifying.told(hook) == [("alert.recovered", "earlier")]
 
 
 async def test_an_event_that_cannot_be_routed_is_set_aside_for_replay(
@@ -330,3 +334,28 @@ async def test_an_event_that_cannot_be_routed_is_set_aside_for_replay(
     await admin.do("eventReplay", event=decision["event"])
     assert await notifying.told(hook) == [("alert.opened", "poison")]
     assert await admin.refusal("eventReplay", event=decision["event"]) == "NOT_FOUND"
+
+
+async def test_an_old_failure_or_a_reopening_that_meets_a_halt_is_told_at_its_end(
+    notifying, admin, hook
+):
+    await report(admin, "reopened", 9)
+    alert_id = (await admin.alerts())[0]["id"]
+    await admin.do("alertResolve", id=alert_id)
+    await report(admin, "old", 3000)
+    for name in ("old", "reopened"):
+        await admin.halt(name, "FAILED_JOB")
+    await admin.do("alertReopen", id=alert_id)
+    assert len(await notifying.told(hook)) == 2
+    assert await notifying.told(hook, minutes=30) == []
+    assert [name for _, name in await notifying.told(hook, minutes=30)] == ["old", "reopened"]
+
+
+async def test_owners_get_mail_when_the_cleared_channel_does_not_take_the_alert(notifying, admin):
+    namespace = await admin.restrict("//hr", ["hr"])
+    await notifying.person("hana", owners=["hr"])
+    await notifying.webhook(
+        isDefault=True, clearedNamespaceIds=[namespace], minimumSeverity="CRITICAL"
+    )
+    await report(admin, "//hr/load", 9)
+    assert await notifying.mailed() == ["hana"]

@@ -8,24 +8,13 @@ from domain.alerts import wording
 from domain.alerts.holds import Holds
 from domain.alerts.ledger import Ledger
 from domain.state.change import Change
-from model.alerts import Alert, AlertType, AnomalyDetails, Label, StatusReason
+from model.alerts import Alert, AlertType, StatusReason
 from model.catalog import Entity
-from model.masking import mask_credentials, masked
 from model.reports import AnomalyReport
 from model.runs import Anomaly
 from persistence import runs
 
 _TYPE = AlertType.DISTRIBUTION_ANOMALY
-
-
-def _without_credentials(details: AnomalyDetails) -> AnomalyDetails:
-    return replace(
-        details,
-        summary=masked(details.summary),
-        labels=tuple(Label(each.name, mask_credentials(each.value)) for each in details.labels),
-        url=masked(details.url),
-        runbook_url=masked(details.runbook_url),
-    )
 
 
 class Anomalies:
@@ -60,8 +49,8 @@ class Anomalies:
                     ended_at=ended_at,
                     is_held=False,
                     severity=report.severity,
-                    description=masked(report.description),
-                    details=_without_credentials(report.details),
+                    description=report.description,
+                    details=report.details,
                 )
             )
 

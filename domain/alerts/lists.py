@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -137,15 +138,23 @@ async def export(
     session: Session, view: AlertView, wanted: AlertFilter
 ) -> AsyncIterator[list[Alert]]:
     """Every match, newest opened first. Nothing is held open while the client reads."""
-    store, before = session.store, None
-    while True:
+    store = session.store
+
+    def fetch(before: tuple[datetime, int] | None) -> asyncio.Future[list[Alert]]:
         criteria = select_for(session.viewer(), view, wanted)
         part = Slice(AlertOrder.OPENED, before, _EXPORT_SLICE, store.mirror.end.last_alert_id)
-        found = await _fetch(store, criteria, part)
+        return asyncio.ensure_future(_fetch(store, criteria, part))
+
+    coming = fetch(None)
+    try:
+        while len(found := await coming) == _EXPORT_SLICE:
+            # Postgres reads the next slice while this one is encoded.
+            coming = fetch((found[-1].opened_at, found[-1].id))
+            await asyncio.sleep(0)
+            yield found
         yield found
-        if len(found) < _EXPORT_SLICE:
-            return
-        before = (found[-1].opened_at, found[-1].id)
+    finally:
+        coming.cancel()
 
 
 async def find_each(sight: Sight, ids: Sequence[int]) -> list[Alert | None]:

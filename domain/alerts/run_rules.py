@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from model.masking import masked
 from model.reports import RunReport
 from model.runs import Head, Run
 
@@ -31,9 +30,9 @@ def as_run(job_id: int, report: RunReport, known: Run | None, now: datetime) -> 
         name=report.name,
         status=report.status,
         severity=report.severity,
-        reason=masked(report.reason),
+        reason=report.reason,
         trigger=report.trigger,
-        log_url=masked(report.log_url),
+        log_url=report.log_url,
         started_at=min(report.started_at, ran_at) if report.started_at else None,
         ended_at=ran_at if report.ended_at else None,
         claimed_at=claimed_at,

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from domain.access.session import Session, Viewer, producer_token
 from domain.catalog.sources import may_write_to
-from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut
+from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut, is_quick_to_cut
 from domain.ingestion.storing import store_slices
 from domain.state.store import Store
 from model.access import Token
@@ -55,7 +55,7 @@ class Intake:
         if len(self._line) >= _LONGEST_LINE:
             raise Unavailable("Too many reports are waiting. Try again shortly.")
         cutting = partial(cut, batch, self._store.mirror.records.entities.find)
-        slices = await asyncio.to_thread(cutting) if batch.size > SLICE_WEIGHT else cutting()
+        slices = cutting() if is_quick_to_cut(batch) else await asyncio.to_thread(cutting)
         refused: list[Problem] = []
         for part in slices:
             outcome = asyncio.get_running_loop().create_future()

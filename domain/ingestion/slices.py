@@ -1,19 +1,26 @@
-"""Cuts a batch into slices that can each be stored in one short transaction."""
+"""Cuts a batch into slices that can each be stored in one short transaction.
+
+What is costly and needs no lock is done here: ordering, digests, and masking credentials.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from domain.alerts.run_rules import supersedes
-from model.alerts import AlertType, RunStatus
+from model.alerts import AlertType, Label, RunStatus
 from model.catalog import Entity
+from model.masking import masked, masked_label
 from model.reports import AnomalyReport, Batch, Problem, RunReport, SourceReport
 from model.shapes import Shape
 from model.values import digest
 
 SLICE_WEIGHT = 1_000
 MOST_PROBLEMS_LISTED = 1_000
+_QUICK_ITEMS, _QUICK_TEXT = 100, 20_000
 
 
 @dataclass(slots=True)
@@ -40,6 +47,31 @@ def _weight(shape: Shape) -> float:
     return 1 + len(shape.fields or ()) / 50 + links / 10
 
 
+def is_quick_to_cut(batch: Batch) -> bool:
+    texts = (*(run.reason for run in batch.runs), *(each.description for each in batch.anomalies))
+    return batch.size <= _QUICK_ITEMS and sum(map(len, filter(None, texts))) <= _QUICK_TEXT
+
+
+def _masked_run(run: RunReport) -> RunReport:
+    if run.reason is None and run.log_url is None:
+        return run
+    return replace(run, reason=masked(run.reason), log_url=masked(run.log_url))
+
+
+def _masked_anomaly(anomaly: AnomalyReport) -> AnomalyReport:
+    given = anomaly.details
+    details = replace(
+        given,
+        summary=masked(given.summary),
+        labels=tuple(
+            Label(each.name, masked_label(each.name, each.value)) for each in given.labels
+        ),
+        url=masked(given.url),
+        runbook_url=masked(given.runbook_url),
+    )
+    return replace(anomaly, description=masked(anomaly.description), details=details)
+
+
 def _runs_by_job(batch: Batch) -> dict[str, list[tuple[RunReport, bool]]]:
     """Each run once, in the order in which they ran."""
     merged: dict[tuple[str, int], RunReport] = {}
@@ -56,7 +88,7 @@ def _runs_by_job(batch: Batch) -> dict[str, list[tuple[RunReport, bool]]]:
     by_job = defaultdict(list)
     for run in ordered:
         recovered_at = last_success.get((run.job_oddrn, run.type), run.claimed_at)
-        by_job[run.job_oddrn].append((run, recovered_at > run.claimed_at))
+        by_job[run.job_oddrn].append((_masked_run(run), recovered_at > run.claimed_at))
     return by_job
 
 
@@ -93,7 +125,7 @@ def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice
         for n, run in enumerate(job_runs):
             slice_for(weight, may_begin_one=n > 0 or not its_shape).runs.append(run)
     for anomaly in _in_order(batch):
-        slice_for(1).anomalies.append(anomaly)
+        slice_for(1).anomalies.append(_masked_anomaly(anomaly))
     return slices
 
 

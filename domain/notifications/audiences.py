@@ -1,6 +1,6 @@
 """Whom an event concerns. Whether each is then told is for verdicts.py."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from domain.access.session import Standpoint
@@ -12,13 +12,15 @@ from domain.access.visibility import (
     restricted_namespaces,
 )
 from domain.alerts.selection import view_entities
+from domain.notifications.verdicts import Circumstances, judge
 from domain.state.store import Store
 from model.access import User
+from model.alerts import Severity
 from model.catalog import Entity, EntityKind
 from model.channels import Channel, ChannelKind
 from model.entity_sets import EntitySet
 from model.recipients import RecipientScope
-from model.routing import Audience, AudienceKind
+from model.routing import Audience, AudienceKind, Reason
 
 # A failure of one of these groups' members is a failure of the group.
 _RUN_AS_ONE = (EntityKind.DAG, EntityKind.TEST_SUITE)
@@ -69,7 +71,9 @@ class Audiences:
         hidden = self.sight_of(audience).hidden.ids
         return not any(entity.id in hidden for entity in entities)
 
-    def of_failure(self, position: int, about: list[Entity]) -> list[Audience]:
+    def of_failure(
+        self, position: int, about: list[Entity], severity: Severity = Severity.CRITICAL
+    ) -> list[Audience]:
         """`about` is the entity, then any test. A job concerns the tables that it writes too."""
         entity = about[0]
         written = {target for source, target in entity.edges if source == entity.id}
@@ -87,9 +91,30 @@ class Audiences:
         for since_position, user, in_view in self._followers:
             if since_position < position and (in_view is None or entity.id in in_view.ids):
                 found += of_user(AudienceKind.VIEW_FOLLOWER, user)
-        if self._restricted and not any(a.channel_id and self.sees(a, *about) for a in found):
+        if self._restricted and not any(self._is_cleared(each, about, severity) for each in found):
             found += self._owners_of_namespaces(about)
         return list(dict.fromkeys(found))
+
+    def _is_cleared(self, audience: Audience, about: list[Entity], severity: Severity) -> bool:
+        channel = self._records.channels.get(audience.channel_id)
+        reason = judge(
+            audience, channel, self.sees(audience, *about), Circumstances(True, severity)
+        )
+        return channel is not None and reason is Reason.TOLD
+
+    def still_reaches(self, audience: Audience) -> bool:
+        if user := self._records.users.get(audience.user_id):
+            return user.is_active and user.email == audience.address
+        channel = self._records.channels.get(audience.channel_id)
+        return channel is None or (
+            not channel.is_deleted and audience.address in (None, *channel.addresses)
+        )
+
+    def may_learn_of(self, audience: Audience, about: Sequence[Entity], is_ending: bool) -> bool:
+        """PagerDuty is told of an ending by its key alone, which gives nothing away."""
+        channel = self._records.channels.get(audience.channel_id)
+        is_pager = channel is not None and channel.kind is ChannelKind.PAGERDUTY
+        return (is_ending and is_pager) or self.sees(audience, *about)
 
     def of_change(self, position: int, entity: Entity, is_new: bool) -> list[Audience]:
         """A group's recipients hear of all beneath it. Only a glossary's hear of what is new."""
@@ -137,7 +162,7 @@ class Audiences:
         ]
 
     def _owners_of_namespaces(self, about: list[Entity]) -> Iterator[Audience]:
-        """Where no channel is cleared for a restricted alert, its namespace's owners get mail."""
+        """Where no cleared channel takes a restricted alert, its namespace's owners get mail."""
         owner_ids: set[int] = set()
         for namespace in self._records.namespaces.each(self._restricted):
             hidden = hidden_entities(self._store.mirror, frozenset({namespace.id})).ids

@@ -9,7 +9,7 @@ import logging
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 
 from domain.notifications import pacing
@@ -111,8 +111,15 @@ class Dispatcher:
             messages = defaultdict(list)
             for member in await outbox.lease(transaction, key, token, now + LEASE, chosen):
                 messages[member.message_id or member.id].append(member)
+        # Another replica may have routed from further along the log, or taken access away.
+        await store.catch_up()
         outcomes = await asyncio.gather(*(self._post.send(key, each) for each in messages.values()))
-        await self._record(key, token, pace, messages, outcomes)
+        for _ in range(LEASE.seconds):
+            # Worth waiting for the database: what is not recorded is sent again.
+            with suppress(Unavailable):
+                await self._record(key, token, pace, messages, outcomes)
+                break
+            await asyncio.sleep(1)
         return 0
 
     async def _record(
@@ -135,7 +142,7 @@ class Dispatcher:
             before = await outbox.lock(transaction, key)
             # If the lease ran out and was taken, its new holder sends these again and records that.
             if before and before.lease == token:
-                after = pacing.after_sending(before, pace, outcomes, now)
+                after = pacing.after_sending(before, pace, outcomes, fates, now)
                 if before.failure_count >= pacing.FAILURES_BEFORE_BACK_OFF > after.failure_count:
                     await outbox.hurry(transaction, [key], now)
                 await outbox.settle(transaction, after, fates, attempts, receipts)

@@ -30,7 +30,7 @@ from model.routing import Audience, AudienceKind, Decision, DeferredAlert, Liste
 from persistence import alerts, routing
 
 DEFERRAL = timedelta(minutes=2)
-_OLD_FAILURES = "Failures from over a day ago that are still open"
+_OLD_FAILURES = "Earlier failures that are still open"
 
 
 def _is_a_modification(change: EntityChange) -> bool:
@@ -89,16 +89,25 @@ class EventRouting:
             await self.route(events)
 
     async def release(self, due: Sequence[DeferredAlert]) -> None:
-        """Tell of the old failures that are still open, in one digest for each destination."""
+        """Tell of the old failures that are still open, in one digest for each destination.
+
+        One that is halted waits on.
+        """
         positions = {each.alert_id: each.position for each in due}
-        still_open = [a for a in await alerts.by_id(self._round.sql, positions) if a.is_open]
+        found = [a for a in await alerts.by_id(self._round.sql, positions) if a.is_open]
+        halted = {alert.id for alert in found if self._is_halted(alert)}
+        still_open = [alert for alert in found if alert.id not in halted]
         await self._load_occurrences(still_open)
         for alert in sorted(still_open, key=lambda each: each.id):
             change = AlertChange(AlertEventKind.OPENED, alert)
             at, position = self._round.now, positions[alert.id]
             event = Event(position, 0, at, None, alert.entity_id, alert.test_id, change)
             self._failure(event, change, NoticeKind.OPENED, _OLD_FAILURES)
-        await routing.undefer(self._round.sql, positions)
+        await routing.undefer(self._round.sql, positions.keys() - halted)
+
+    def _is_halted(self, alert: Alert) -> bool:
+        about = self._records.entities.each(alert.entity_ids)
+        return self._holds.is_held(alert.type, *about)
 
     def _about(self, event: Event) -> list[Entity]:
         """The event's entity, then its test if it has one."""
@@ -110,7 +119,7 @@ class EventRouting:
         alert = change.alert
         latest = self._occurrences.get((alert.id, alert.occurrence_count))
         write = partial(self._round.notices.of_alert, kind, event.at, alert, latest, change.note)
-        return Subject(write, alert.id, alert.entity_id, title)
+        return Subject(write, alert.id, title)
 
     def _decide(
         self, event: Event, kind: str, found: Sequence[Verdict], alert_id: int | None = None
@@ -129,18 +138,17 @@ class EventRouting:
         this_round, alert, about = self._round, change.alert, self._about(event)
         is_deferred = alert.id in self._deferred
         why_quiet = verdicts.why_quiet(change, is_deferred)
-        if why_quiet is None:
+        # Nothing opens under a halt, so only what is reopened by hand can meet one.
+        is_halted = kind is NoticeKind.REOPENED and self._is_halted(alert)
+        if why_quiet is None and not is_halted:
             self._deferred.pop(alert.id, None)
             kind = NoticeKind.OPENED if is_deferred else kind
-        elif why_quiet is Reason.OLD_FAILURE or change.kind is AlertEventKind.OPENED:
+        elif is_halted or why_quiet is Reason.OLD_FAILURE or kind is NoticeKind.OPENED:
             # One that is over is looked at again too, in case its batch broke off before the end.
             due_at = this_round.now + DEFERRAL
             self._deferred.setdefault(alert.id, DeferredAlert(alert.id, event.position, due_at))
-        # Nothing opens under a halt, so only what comes late or by hand can meet one.
-        may_be_halted = title is not None or kind is NoticeKind.REOPENED
-        is_halted = may_be_halted and self._holds.is_held(alert.type, *about)
         found = this_round.tell(
-            this_round.audiences.of_failure(event.position, about),
+            this_round.audiences.of_failure(event.position, about, alert.severity),
             about,
             Circumstances(this_round.is_sending, alert.severity, is_halted, why_quiet),
             self._subject(event, change, kind, title),
@@ -154,8 +162,8 @@ class EventRouting:
         """A custom address must still be a recipient, so it is not among these."""
         if audience.user_id:
             return of_user(audience.kind, self._records.users[audience.user_id])
-        channel = self._records.live_channel(audience.channel_id)
-        return [audience] if channel and audience.address in (None, *channel.addresses) else []
+        is_live = audience.channel_id and self._round.audiences.still_reaches(audience)
+        return [audience] if is_live else []
 
     def _ending(self, event: Event, change: AlertChange, kind: NoticeKind) -> None:
         """It goes to those who heard of the failure, whatever halts and thresholds now say."""
@@ -170,7 +178,9 @@ class EventRouting:
             ]
         )
         subject = self._subject(event, change, kind)
-        found = this_round.tell(entitled, about, Circumstances(this_round.is_sending), subject)
+        found = this_round.tell(
+            entitled, about, Circumstances(this_round.is_sending, is_ending=True), subject
+        )
         why_not = Reason.ALREADY_OVER if change.is_history else Reason.NOT_TOLD_OF_FAILURE
         found += (Verdict(audience, why_not) for audience in matching if audience not in entitled)
         for listener in waiting.values():
@@ -184,7 +194,7 @@ class EventRouting:
             this_round.audiences.of_change(event.position, about[0], is_new),
             about,
             Circumstances(this_round.is_sending),
-            Subject(partial(this_round.notices.of_entity, event.at, edit), entity_id=about[0].id),
+            Subject(partial(this_round.notices.of_entity, event.at, edit)),
         )
         self._decide(event, f"ENTITY_{edit.kind}", found)
 

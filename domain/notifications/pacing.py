@@ -19,6 +19,8 @@ _LONGEST_RETRY_SECONDS = 600
 _LONGEST_BACK_OFF_SECONDS = 60
 # Fewer failures in a row may be one message's fault, which must not delay the rest.
 FAILURES_BEFORE_BACK_OFF = 3
+_RATE_LIMITS_IN_A_ROW = 5
+_MOST_EDITS = 50
 
 
 def free_at(destination: Destination, pace: Pace, now: datetime) -> datetime:
@@ -34,6 +36,9 @@ def next_messages(
 
     None is sent while a storm is still arriving, so that one report makes one digest.
     """
+    # Only a message of its own edits its alert's first. Up to a point these wait, behind the news.
+    if pace.edits_threads and sum(each.has_thread for each in ready) <= _MOST_EDITS:
+        ready = [each for each in ready if not each.has_thread] or ready[:1]
     if pace.takes_digests and ready[0].message_id is None:
         untried = [each.id for each in ready if each.message_id is None]
         debt = max(destination.rested_at or now, now) - now
@@ -74,14 +79,21 @@ def fate_of(
 
 
 def after_sending(
-    destination: Destination, pace: Pace, outcomes: Sequence[SendOutcome], now: datetime
+    destination: Destination,
+    pace: Pace,
+    outcomes: Sequence[SendOutcome],
+    fates: Sequence[Fate],
+    now: datetime,
 ) -> Destination:
-    """The destination's row after one lease. Being told to slow down is no sign of ill health."""
+    """The destination after one lease. Being told to slow down is a fault only if it lasts."""
     refusals = [each for each in outcomes if isinstance(each, NotSent)]
-    faults = [each for each in refusals if each.failure is not Failure.RATE_LIMITED]
-    waits = [_asked_wait(each) for each in refusals]
-    if len(faults) < len(refusals) and not any(waits):
-        waits.append(max(pace.interval, _PATIENCE))
+    is_stuck = any(fate.attempt_count >= _RATE_LIMITS_IN_A_ROW for fate in fates)
+    harmless = (Failure.WITHDRAWN,) if is_stuck else (Failure.WITHDRAWN, Failure.RATE_LIMITED)
+    faults = [each for each in refusals if each.failure not in harmless]
+    waits = [
+        _asked_wait(each) or (_PATIENCE if each.failure is Failure.RATE_LIMITED else timedelta())
+        for each in refusals
+    ]
     if len(refusals) < len(outcomes):
         destination = Destination(
             destination.destination, rested_at=destination.rested_at, last_success_at=now

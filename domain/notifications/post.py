@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from channels.outbound import Outbound, pace_of
+from domain.notifications.audiences import Audiences
 from domain.notifications.vault import Vault
 from domain.state.store import Store
 from model.channels import TARGET_TYPES, Channel
@@ -90,23 +91,38 @@ class Post:
         return f"msg_{self._installation}_{number}"
 
     def _mail_target(self, address: str, members: Sequence[Delivery]) -> MailTarget:
-        if not any(each.may_unsubscribe for each in members):
+        followed = {each.entity_ids[0] for each in members if each.audience.is_custom_address}
+        if not followed:
             return MailTarget(address)
-        followed = {each.entity_id for each in members if each.may_unsubscribe}
         sealed = self.vault.seal((address, followed.pop() if len(followed) == 1 else None))
         return MailTarget(address, f"{self.base_url}/unsubscribe/{sealed}")
 
+    def _still_allowed(self, members: Sequence[Member]) -> list[Member]:
+        """Access is judged again at each attempt, which may come days after the routing."""
+        audiences, entities = Audiences(self._store), self._store.mirror.records.entities
+        return [
+            each
+            for each in members
+            if audiences.still_reaches(each.audience)
+            and audiences.may_learn_of(
+                each.audience, entities.each(each.entity_ids), each.notice.kind.ends_an_alert
+            )
+        ]
+
     async def send(self, destination: str, members: Sequence[Member]) -> SendOutcome:
-        first, channel = members[0], self._channel_at(destination)
-        if address := address_of(destination):
-            target: Target | None = self._mail_target(address, members)
-        elif channel is None or channel.is_deleted:
-            return NotSent(Failure.DESTINATION_GONE, "The channel was deleted.", is_final=True)
-        else:
+        first, allowed = members[0], self._still_allowed(members)
+        if not allowed:
+            detail = "Its channel or address was removed, or may no longer see the entity."
+            return NotSent(Failure.WITHDRAWN, detail, is_final=True)
+        if channel := self._channel_at(destination):
             target = self.target_of(channel)
+        else:
+            target = self._mail_target(allowed[0].audience.address or "", allowed)
+        # A digest gives each alert once, as it last stood.
+        latest = {each.alert_id or -each.id: each.notice for each in allowed}
         message = Message(
             id=self.message_id(first.message_id or first.id),
-            notices=tuple(each.notice for each in members),
+            notices=tuple(latest.values()),
             list_url=f"{self.base_url}/alerts",
             title=first.title,
         )

@@ -14,13 +14,11 @@ from model.access import Role, User
 from model.alerts import AlertFilter, AlertOrder, AlertStatus, AlertView
 from model.channels import ChannelKind
 from model.messages import Failure, Notice, NoticeKind
-from model.paging import PageRequest
+from model.paging import MAX_PAGE_SIZE, PageRequest
 from model.routing import AudienceKind, Destination, address_of
-from model.text import counted
 from persistence import outbox, routing
 from persistence.routing import SentDigest
 
-_LISTED_IN_A_DIGEST = 50
 _GRACE = timedelta(minutes=1)
 _FAILURES_IN_A_ROW = 3
 _NEEDS_AN_ADMIN = (Failure.DESTINATION_GONE, Failure.CREDENTIALS_REFUSED)
@@ -35,15 +33,20 @@ def _last_due(now: datetime, hour: int) -> datetime:
 async def _send_digest(this_round: Round, user: User, view: AlertView) -> None:
     store = this_round.store
     criteria = select_for(Standpoint(store, user), view, AlertFilter(statuses=(AlertStatus.OPEN,)))
-    request = PageRequest(_LISTED_IN_A_DIGEST)
+    request = PageRequest(MAX_PAGE_SIZE)
     listed = await lists.list_alerts(store, criteria, AlertOrder.LAST_OCCURRED, request)
-    total = counted(store.mirror.tallies.count(criteria), "alert")
-    title = f"Still open in {view.replace('_', ' ').capitalize()}: {total}"
+    title, total = (
+        f"Still open in {view.replace('_', ' ').capitalize()}",
+        store.mirror.tallies.count(criteria),
+    )
+    if total > MAX_PAGE_SIZE:
+        title += f", the latest of {total:,}"
     for alert in listed.page.nodes:
         kind, now = NoticeKind.STILL_OPEN, this_round.now
         write = partial(this_round.notices.of_alert, kind, now, alert, None, None)
         audiences = of_user(AudienceKind.VIEW_FOLLOWER, user)
-        this_round.tell(audiences, (), Circumstances(True), Subject(write, title=title))
+        about = store.mirror.records.entities.each(alert.entity_ids)
+        this_round.tell(audiences, about, Circumstances(True), Subject(write, title=title))
 
 
 async def send_daily_digests(this_round: Round) -> None:

@@ -24,7 +24,6 @@ class Subject(NamedTuple):
 
     write: Callable[[Reader], Notice]
     alert_id: int | None = None
-    entity_id: int | None = None
     # Deliveries with the same title go to each destination as one digest.
     title: str | None = None
 
@@ -55,7 +54,9 @@ class Round:
             else Reader(sight)
         )
 
-    def deliver(self, audience: Audience, destination: str, subject: Subject) -> int:
+    def _deliver(
+        self, audience: Audience, destination: str, about: Sequence[Entity], subject: Subject
+    ) -> int:
         delivery_id = self._state.last_delivery_id + len(self.deliveries) + 1
         channel = self.store.mirror.records.channels.get(audience.channel_id)
         title = subject.title if channel is None or channel.kind.is_for_people else None
@@ -69,9 +70,9 @@ class Round:
                 due_at=self.now,
                 channel_id=audience.channel_id,
                 alert_id=subject.alert_id,
-                entity_id=subject.entity_id,
+                entity_ids=tuple(entity.id for entity in about),
                 title=title,
-                may_unsubscribe=audience.is_custom_address,
+                audience=audience,
                 message_id=self._digests.setdefault((destination, title), delivery_id)
                 if title
                 else None,
@@ -89,16 +90,17 @@ class Round:
         """Judge each audience, and deliver once to each destination that is to be told."""
         channels, found = self.store.mirror.records.channels, []
         told: dict[str, int] = {}
-        for audience in audiences:
+        # A person's own mail must not hang on a channel that they are also in.
+        for audience in sorted(audiences, key=lambda each: each.user_id is None):
             channel, destination = channels.get(audience.channel_id), audience.destination
-            is_visible = self.audiences.sees(audience, *about)
+            is_visible = self.audiences.may_learn_of(audience, about, circumstances.is_ending)
             reason = verdicts.judge(audience, channel, is_visible, circumstances)
             if reason is not Reason.TOLD or destination is None:
                 found.append(Verdict(audience, reason))
             elif destination in told:
                 found.append(Verdict(audience, Reason.TOLD_ANOTHER_WAY, told[destination]))
             else:
-                told[destination] = self.deliver(audience, destination, subject)
+                told[destination] = self._deliver(audience, destination, about, subject)
                 found.append(Verdict(audience, reason, told[destination]))
         return found
 

@@ -16,11 +16,11 @@ class Circumstances(NamedTuple):
     """What holds for an event, whoever its audience."""
 
     is_sending: bool
-    # None for what has no severity, and for an ending, which no threshold keeps back.
     severity: Severity | None = None
     is_halted: bool = False
     # Why nobody is told, once nothing more particular has kept it from them.
     why_quiet: Reason | None = None
+    is_ending: bool = False
 
 
 def notice_kind(change: AlertChange) -> NoticeKind | None:
@@ -49,6 +49,9 @@ def judge(
         return Reason.NOT_VISIBLE
     if circumstances.is_halted:
         return Reason.HALTED
+    # An ending is queued all the same, and waits. Dropped, it would leave a page open for good.
+    if circumstances.is_ending:
+        return Reason.TOLD if audience.destination else Reason.NO_ADDRESS
     if not circumstances.is_sending:
         return Reason.NOTIFICATIONS_OFF
     if channel and channel.is_paused:

@@ -1,5 +1,6 @@
 """A process's copy of the catalog, access rules and alert counts, as of one place in the log."""
 
+import asyncio
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from cachetools import LRUCache
@@ -36,10 +37,14 @@ class Mirror:
     @classmethod
     async def load(cls, snapshot: Sql) -> "Mirror":
         mirror = cls(await log.read_end(snapshot))
-        async for chunk in records.read_all(snapshot):
+        chunks = [chunk async for chunk in records.read_all(snapshot)]
+        # Postgres counts while the records are indexed.
+        counting = asyncio.ensure_future(alerts.tallies(snapshot))
+        for chunk in chunks:
+            await asyncio.sleep(0)
             for record in chunk:
                 mirror._put(record)
-        for tally in await alerts.tallies(snapshot):
+        for tally in await counting:
             mirror.tallies.load(tally)
         return mirror
 

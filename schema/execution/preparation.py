@@ -35,11 +35,12 @@ def _refused(reason: GraphQLError | str) -> _Checked:
 def _checked(schema: GraphQLSchema, text: str) -> _Checked:
     try:
         document = parse(text, max_tokens=MAX_DOCUMENT_TOKENS)
-        return document, validate_document(schema, document, tuple(specified_rules))
-    except GraphQLError as error:
-        return _refused(error)
-    except ValueError:
-        return _refused("A number in the document has too many digits.")
+        errors = validate_document(schema, document, tuple(specified_rules))
+        for error in errors:
+            error.extensions = {"code": Invalid.code}
+        return document, errors
+    except GraphQLError as unreadable:
+        return _refused(unreadable)
     except RecursionError:
         return _refused(f"The document is nested too deeply. The limit is {MAX_DEPTH} fields.")
 
