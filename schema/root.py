@@ -62,10 +62,17 @@ def _parse_instant(value: object) -> datetime:
         raise GraphQLError(invalid.message) from None
 
 
+def _checked_instant(value: object) -> datetime:
+    """It is left to the JSON encoder, which is far quicker than `isoformat`."""
+    if not isinstance(value, datetime):
+        raise TypeError(f"{type(value).__name__} is not a time")
+    return value
+
+
 _INSTANT = strawberry.scalar(
     name="DateTime",
     description="An instant in ISO 8601. Output is in UTC, as is input that names no zone.",
-    serialize=datetime.isoformat,
+    serialize=_checked_instant,
     parse_value=_parse_instant,
 )
 

@@ -15,8 +15,10 @@ def at(minutes):
     return START - timedelta(days=1) + timedelta(minutes=minutes)
 
 
-def _time(moment):
-    return (at(moment) if isinstance(moment, int | float) else moment).isoformat()
+def stamp(moment):
+    """As the API writes it. A number is passed to `at`."""
+    moment = at(moment) if isinstance(moment, int | float) else moment
+    return moment.isoformat().replace("+00:00", "Z")
 
 
 def _entity(name, kind, tags=(), **rest):
@@ -63,7 +65,7 @@ def check(name, datasets=(), **rest):
 
 def _run(block, key, name, status, end, start, reason, run_id):
     start = end if start is None else start
-    run_id = run_id or _time(start)
+    run_id = run_id or stamp(start)
     return {
         "oddrn": f"{oddrn(name)}/runs/{run_id}",
         "name": run_id,
@@ -71,8 +73,8 @@ def _run(block, key, name, status, end, start, reason, run_id):
         block: {
             key: oddrn(name),
             "status": status,
-            "start_time": _time(start),
-            "end_time": None if end is None else _time(end),
+            "start_time": stamp(start),
+            "end_time": None if end is None else stamp(end),
             "status_reason": reason,
         },
     }
@@ -97,8 +99,8 @@ def anomaly(name, start=0, end=None, fingerprint="f1", url="https://prom.example
         "status": "firing" if end is None else "resolved",
         "labels": {"alertname": "RowCount", **labels},
         "annotations": {"summary": "Too few rows"},
-        "startsAt": _time(start),
-        "endsAt": "0001-01-01T00:00:00Z" if end is None else _time(end),
+        "startsAt": stamp(start),
+        "endsAt": "0001-01-01T00:00:00Z" if end is None else stamp(end),
         "generatorURL": url,
         "fingerprint": fingerprint,
     }

@@ -9,7 +9,7 @@ from graphql import is_required_argument
 from api.graphql import SCHEMA
 from domain.access.tokens import set_up_admin
 from tests.harness import Caller
-from tests.odd import SOURCE, START, anomaly, job, run, table
+from tests.odd import SOURCE, START, anomaly, job, run, stamp, table
 
 PATHS = [
     "/ingestion/entities",
@@ -53,7 +53,7 @@ async def test_basic_authentication_takes_the_token_as_password(server, admin):
 
 
 async def test_a_token_expires_and_cannot_make_one_that_outlasts_it(server, admin):
-    ends = (START + timedelta(hours=1)).isoformat()
+    ends = stamp(START + timedelta(hours=1))
     ana = await admin.new_user("ana", expiresAt=ends)
     child = await ana.do("userTokenCreate", "token { expiresAt }", userId=ana.user_id, name="more")
     assert child == {"expiresAt": ends}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.odd import anomaly, at, oddrn
+from tests.odd import anomaly, oddrn, stamp
 
 DETAILS = "details { ... on AnomalyDetails { name summary url labels { name value } } }"
 
@@ -69,7 +69,7 @@ async def test_resolved_is_noted_and_closes_only_where_an_admin_has_turned_that_
     b, a = await admin.alerts()
     assert (a["status"], a["stoppedFiringAt"], a["occurrenceCount"]) == (
         "OPEN",
-        at(2).isoformat(),
+        stamp(2),
         1,
     )
     assert (b["status"], b["statusReason"]) == ("RESOLVED_AUTOMATICALLY", "RECOVERED")

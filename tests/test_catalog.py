@@ -2,7 +2,19 @@ from datetime import timedelta
 
 import pytest
 
-from tests.odd import SOURCE, START, anomaly, check, dashboard, job, oddrn, result, run, table
+from tests.odd import (
+    SOURCE,
+    START,
+    anomaly,
+    check,
+    dashboard,
+    job,
+    oddrn,
+    result,
+    run,
+    stamp,
+    table,
+)
 
 LINEAGE = """lineage(%s) {
   nodes { distance entity { oddrn openAlertCount } } edges { source { id } } isTruncated
@@ -138,7 +150,7 @@ async def troubled_table(admin):
 
 async def test_deleting_keeps_history_and_claims_no_recovery(admin, troubled_table):
     entity = await admin.entity("t", "deletedAt alerts { nodes { id statusReason } }")
-    assert entity["deletedAt"] == START.isoformat()
+    assert entity["deletedAt"] == stamp(START)
     closed = entity["alerts"]["nodes"]
     assert [each["statusReason"] for each in closed] == ["ENTITY_DELETED"] * 3
     assert names((await admin.query("{ entities { nodes { name } } }"))["nodes"]) == [

@@ -12,7 +12,7 @@ import pytest
 from domain.alerts import feed
 from domain.retention import clean_up
 from tests.harness import Caller
-from tests.odd import anomaly, at, check, job, result, run, table
+from tests.odd import anomaly, check, job, result, run, stamp, table
 
 JOBS = [f"job{n}" for n in range(6)] + ["//hr/job"]
 TABLES = [f"table{n}" for n in range(5)] + ["//hr/table"]
@@ -137,8 +137,8 @@ async def _filters(admin, dice):
         "statuses": [dice.choice(["OPEN", "OPEN", "RESOLVED", "RESOLVED_AUTOMATICALLY"])],
         "types": dice.sample(["FAILED_JOB", "FAILED_DQ_TEST", "DISTRIBUTION_ANOMALY"], 2),
         "severities": dice.sample(["WARN", "FAIL", "CRITICAL"], 2),
-        "since": at(dice.randrange(20)).isoformat(),
-        "until": at(dice.randrange(10, 30)).isoformat(),
+        "since": stamp(dice.randrange(20)),
+        "until": stamp(dice.randrange(10, 30)),
         "search": dice.choice(["disk", "JOB memory", "table"]),
         "entityIds": [await admin.id_of(name) for name in dice.sample(JOBS + TABLES + TESTS, 8)],
     }

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.odd import SOURCE, START, anomaly, check, job, result, run, table
+from tests.odd import SOURCE, START, anomaly, check, job, result, run, stamp, table
 
 IN_FORCE = """{ haltsInForce { nodes {
   ... on Halt { type entity { name } setBy { name } }
@@ -111,7 +111,7 @@ async def test_a_stale_version_or_a_bad_end_is_refused_and_unlisted_types_stay(a
     await admin.halt("load", "FAILED_JOB")
 
     def change(version, ends_at):
-        halts = [{"type": "DISTRIBUTION_ANOMALY", "until": {"endsAt": ends_at.isoformat()}}]
+        halts = [{"type": "DISTRIBUTION_ANOMALY", "until": {"endsAt": stamp(ends_at)}}]
         return {"entityId": entity_id, "input": {"expectedVersion": version, "halts": halts}}
 
     later = START + timedelta(hours=5)
@@ -120,7 +120,7 @@ async def test_a_stale_version_or_a_bad_end_is_refused_and_unlisted_types_stay(a
     config = await admin.do(
         "haltConfigUpdate", "haltConfig { version halts { endsAt } }", **change(1, later)
     )
-    ends = [(START + timedelta(hours=1)).isoformat(), later.isoformat()]
+    ends = [stamp(START + timedelta(hours=1)), stamp(later)]
     assert config == {"version": 2, "halts": [{"endsAt": each} for each in ends]}
 
 
@@ -134,7 +134,7 @@ async def open_window(caller, **window):
 async def test_a_window_holds_a_source_from_its_start_to_its_end(server, admin):
     await admin.register(SOURCE)
     source_id = (await admin.named("dataSources"))["source"]
-    starts_at = (START + timedelta(hours=1)).isoformat()
+    starts_at = stamp(START + timedelta(hours=1))
     await open_window(admin, target={"dataSourceId": source_id}, startsAt=starts_at)
     await admin.ingest(run("early", "FAILED", 1))
     await server.pass_time(hours=1)

@@ -159,7 +159,7 @@ async def test_times_are_the_same_instant_however_spelt_and_utc_without_a_zone(a
     failure = run("load", "failed", 1)
     failure["data_transformer_run"].update(start_time=None, end_time=spelling)
     await admin.ingest(failure)
-    assert (await admin.alerts())[0]["openedAt"] == "2027-01-03T10:00:00+00:00"
+    assert (await admin.alerts())[0]["openedAt"] == "2027-01-03T10:00:00Z"
 
 
 async def test_every_entity_type_is_kept_and_a_repeated_oddrn_is_no_error(admin):

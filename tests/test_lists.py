@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from tests.odd import SOURCE, anomaly, at, check, job, oddrn, result, run, table
+from tests.odd import SOURCE, anomaly, check, job, oddrn, result, run, stamp, table
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ async def test_views_reach_any_depth_without_the_owned(ana):
 async def test_counts_obey_the_filter(ana):
     gold = (await ana.named("tags"))["gold"]
     assert list((await ana.counts(tagIds=[gold])).values()) == [1, 0, 1, 0]
-    assert list((await ana.counts(since=at(2).isoformat())).values()) == [3, 0, 2, 1]
+    assert list((await ana.counts(since=stamp(2))).values()) == [3, 0, 2, 1]
     assert list((await ana.counts(statuses=["RESOLVED"])).values()) == [0, 0, 0, 0]
 
 
@@ -67,9 +67,9 @@ async def test_each_filter(admin):
     for wanted, expected in [
         ({"types": ["FAILED_JOB", "FAILED_DQ_TEST"]}, "ab"),
         ({"severities": ["WARN"]}, "c"),
-        ({"since": at(5).isoformat()}, "ab"),
-        ({"until": at(3).isoformat()}, "a"),
-        ({"since": at(2).isoformat(), "until": at(4).isoformat()}, "ac"),
+        ({"since": stamp(5)}, "ab"),
+        ({"until": stamp(3)}, "a"),
+        ({"since": stamp(2), "until": stamp(4)}, "ac"),
         ({"entityIds": [await admin.id_of("nulls"), await admin.id_of("a")]}, "ab"),
         ({"dataSourceIds": [(await admin.named("dataSources"))[SOURCE]]}, "ab"),
         ({"namespaceIds": [(await admin.named("namespaces"))["finance"]]}, "c"),
@@ -110,7 +110,7 @@ async def test_an_entity_lists_the_alerts_on_it_and_a_test_those_from_it(admin):
     selection = """all: alerts(first: 1) { totalCount nodes { test { name } } }
         late: alerts(filter: {since: "%s"}) { totalCount }"""
     for name, latest, total, late in (("a", "two", 2, 1), ("one", "one", 2, 0)):
-        assert await admin.entity(name, selection % at(2).isoformat()) == {
+        assert await admin.entity(name, selection % stamp(2)) == {
             "all": {"totalCount": total, "nodes": [{"test": {"name": latest}}]},
             "late": {"totalCount": late},
         }

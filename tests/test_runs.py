@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.odd import SOURCE, START, at, check, job, oddrn, result, run, table
+from tests.odd import SOURCE, START, check, job, oddrn, result, run, stamp, table
 
 
 async def occurrences_of_the_alert(admin):
@@ -20,7 +20,7 @@ async def test_failures_gather_until_a_success_and_a_later_one_opens_anew(admin)
     await admin.ingest(run("load", "BROKEN", 2))
     (first,) = await admin.alerts()
     assert (first["type"], first["status"], first["occurrenceCount"]) == ("FAILED_JOB", "OPEN", 2)
-    assert (first["openedAt"], first["lastOccurredAt"]) == (at(1).isoformat(), at(2).isoformat())
+    assert (first["openedAt"], first["lastOccurredAt"]) == (stamp(1), stamp(2))
 
     await admin.ingest(run("load", "SUCCESS", 3))
     await admin.ingest(run("load", "FAILED", 4, reason="Disk full\nTraceback"))
@@ -128,7 +128,7 @@ async def test_another_status_at_the_same_end_is_a_correction(admin, status, rea
 async def test_a_time_in_the_future_is_replaced_once_by_the_time_of_receipt(server, admin):
     from_the_future = run("load", "FAILED", START + timedelta(days=400))
     await admin.ingest(from_the_future)
-    assert (await admin.alerts())[0]["openedAt"] == START.isoformat()
+    assert (await admin.alerts())[0]["openedAt"] == stamp(START)
     server.clock.advance(minutes=10)
     await admin.ingest(run("load", "SUCCESS", START + timedelta(minutes=5)))
     await admin.ingest(from_the_future)
@@ -206,7 +206,7 @@ async def test_runs_can_be_reported_through_graphql_and_escalate(admin):
         return await producer.attempt("runsReport", "acceptedCount", input=given)
 
     failure = {"jobOddrn": oddrn("load"), "runId": "1", "status": "FAILED", "severity": "WARN"}
-    failure["endedAt"] = at(1).isoformat()
+    failure["endedAt"] = stamp(1)
     outcome = await report(failure, {**failure, "endedAt": None})
     assert outcome["acceptedCount"] == 1
     assert [each["field"] for each in outcome["userErrors"]] == [["input", "runs", "1"]]

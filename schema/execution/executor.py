@@ -5,6 +5,7 @@ a null that is not allowed, the field is run again the stock way, which reports 
 """
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import cache, partial
 from operator import attrgetter
 from typing import Any
@@ -25,6 +26,8 @@ from strawberry.schema.schema_converter import GraphQLCoreConverter, get_argumen
 
 Step = Callable[[Any], Any]
 
+_SENT_AS_THEY_ARE = {"String": str, "ID": str, "Boolean": bool, "DateTime": datetime}
+
 
 class _NotPlain(Exception):
     pass
@@ -33,6 +36,11 @@ class _NotPlain(Exception):
 @cache
 def _enum_step(enum: GraphQLEnumType) -> Step:
     return cache(enum.coerce_output_value)
+
+
+def _type_sent_as_it_is(parent_type: GraphQLObjectType, details: FieldDetailsList) -> type | None:
+    field = parent_type.fields.get(details[0].node.name.value)
+    return _SENT_AS_THEY_ARE.get(str(field.type).removesuffix("!")) if field else None
 
 
 class ShortCutExecutor(StrawberryGraphQLCoreExecutionContext):
@@ -117,11 +125,17 @@ class ShortCutExecutor(StrawberryGraphQLCoreExecutionContext):
 
     def _object(self, of_type: GraphQLObjectType, details: FieldDetailsList, path: Path) -> Step:
         selected = self.collect_subfields(of_type, details)[0]
-        steps = [(name, *self._field(of_type, each, path)) for name, each in selected.items()]
+        steps = [
+            (name, *self._field(of_type, each, path), _type_sent_as_it_is(of_type, each))
+            for name, each in selected.items()
+        ]
 
         def complete_object(value: Any) -> dict[str, Any]:
             if value is None:
                 raise _NotPlain
-            return {name: complete(read(value)) for name, read, complete in steps}
+            return {
+                name: found if type(found := read(value)) is as_it_is else complete(found)
+                for name, read, complete, as_it_is in steps
+            }
 
         return complete_object
