@@ -89,12 +89,9 @@ class FailureHeld(Tagged, frozen=True):
     alert_id: int | None
 
 
-Body = (
-    AlertChange
-    | EntityChange
-    | SchemaBreak
-    | FailureHeld
-    | DataSource
+# A record whose event is the record itself.
+SavedRecord = (
+    DataSource
     | Owner
     | Tag
     | Namespace
@@ -107,6 +104,7 @@ Body = (
     | RecipientConfig
     | Following
 )
+Body = AlertChange | EntityChange | SchemaBreak | FailureHeld | SavedRecord
 
 
 class Event(Value, frozen=True):

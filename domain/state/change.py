@@ -10,32 +10,16 @@ from msgspec.structs import replace
 
 from domain.state.mirror import Mirror
 from domain.state.records import Records
-from model.access import Preferences, Token, User
+from model.access import User
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
-from model.channels import Channel
-from model.events import Aspect, Body, EntityChange, EntityEventKind, Event, LogEnd
-from model.halts import HaltConfig, MaintenanceWindow
-from model.recipients import Following, RecipientConfig
+from model.events import Aspect, Body, EntityChange, EntityEventKind, Event, LogEnd, SavedRecord
+from model.halts import HaltConfig
 from model.values import Ids
 from persistence import log, records
 from persistence.database import Sql
 from persistence.rows import Writes
 
-Saved = TypeVar(
-    "Saved",
-    bound=DataSource
-    | Owner
-    | Tag
-    | Namespace
-    | User
-    | Token
-    | HaltConfig
-    | MaintenanceWindow
-    | Preferences
-    | Channel
-    | RecipientConfig
-    | Following,
-)
+Saved = TypeVar("Saved", bound=SavedRecord)
 
 _ASPECTS: dict[Aspect, Callable[[Entity], object]] = {
     Aspect.DEFINITION: lambda entity: [each.definition_digest for each in entity.declarations],
