@@ -107,8 +107,7 @@ class Alert(Node):
     status_history: list[StatusChange] = computed(alerts.status_history, "Oldest first.")
     decisions: Connection[NotificationDecision] = paged(
         deliveries.decisions_of_alert,
-        "Who was told of each of its changes, who was not, and why. Newest first. A change that "
-        "concerned nobody has none.",
+        "Who was told of its changes, who was not, and why. Newest first.",
         size=20,
     )
 

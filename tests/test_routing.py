@@ -359,3 +359,9 @@ async def test_owners_get_mail_when_the_cleared_channel_does_not_take_the_alert(
     )
     await report(admin, "//hr/load", 9)
     assert await notifying.mailed() == ["hana"]
+
+
+async def test_an_alert_that_concerned_nobody_says_so(notifying, admin):
+    await notifying.webhook(ownerNames=["finance"])
+    await report(admin, "load", 9)
+    assert await notifying.reasons() == [{"hook": "NOT_FOLLOWING", "admin": "NOT_FOLLOWING"}]

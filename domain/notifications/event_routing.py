@@ -124,7 +124,8 @@ class EventRouting:
     def _decide(
         self, event: Event, kind: str, found: Sequence[Verdict], alert_id: int | None = None
     ) -> None:
-        if found:
+        # An opening that concerned nobody is kept too, so that "why not me?" has an answer.
+        if found or kind is NoticeKind.OPENED:
             decision = Decision(event.position, alert_id, self._round.now, kind, tuple(found))
             routing.put_decision(self._round.writes, decision)
 
