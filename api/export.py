@@ -16,9 +16,10 @@ from api.credentials import secret_in
 from domain.access.session import Session
 from domain.access.visibility import Sight
 from domain.alerts import lists
-from model.alerts import Alert, AlertStatus, AlertType, AlertView, Severity
+from model.alerts import Alert, AlertStatus, AlertType, AlertView
 from model.errors import Invalid, NotFound
 from model.ids import public_id
+from model.severity import Severity
 from model.text import parse_time
 from resolvers.filters import alert_filter
 

@@ -32,6 +32,7 @@ _TYPES = {
     NoticeKind.ENTITY_CHANGED: "entity.changed",
     NoticeKind.ENTITY_DELETED: "entity.deleted",
     NoticeKind.CHANNEL_FAILING: "channel.failing",
+    NoticeKind.TOKEN_EXPIRING: "token.expiring",
     NoticeKind.TEST: "channel.test",
 }
 # The base64 of 24 to 64 bytes.
@@ -104,4 +105,5 @@ def _entity(entity: EntityFacts) -> Json:
         "owners": entity.owners,
         "downstream": entity.downstream[:MAX_NAMES],
         "downstream_count": max(entity.downstream_count, len(entity.downstream)),
+        "downstream_may_be_incomplete": entity.may_lack_downstream,
     }

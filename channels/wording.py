@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 
 from channels.text import inert, safe_url
-from model.alerts import Severity
 from model.messages import AlertFacts, EntityFacts, Message, Notice, NoticeKind
+from model.severity import Severity
 from model.shapes import Link
 from model.text import counted
 from model.values import Value
@@ -53,8 +53,10 @@ _KINDS: dict[NoticeKind, tuple[Tone | None, str]] = {
     NoticeKind.ENTITY_CHANGED: (Tone.NEUTRAL, "Changed"),
     NoticeKind.ENTITY_DELETED: (Tone.NEUTRAL, "Deleted"),
     NoticeKind.CHANNEL_FAILING: (Tone.FAIL, "Channel failing"),
+    NoticeKind.TOKEN_EXPIRING: (Tone.WARN, "Token expiring"),
     NoticeKind.TEST: (Tone.NEUTRAL, "Test"),
 }
+_MAY_BE_INCOMPLETE = "May be incomplete: a data source is not reporting"
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 
 
@@ -194,6 +196,7 @@ def _entity_facts(entity: EntityFacts | None, width: int) -> list[tuple[str, str
         ("Namespace", entity.namespace),
         ("Owners", _names(entity.owners, 0, width)),
         ("Downstream", _names(entity.downstream, entity.downstream_count, width)),
+        ("Lineage", _MAY_BE_INCOMPLETE if entity.may_lack_downstream else None),
     ]
 
 

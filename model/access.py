@@ -1,6 +1,7 @@
 from datetime import datetime
 from enum import StrEnum
 
+from model.health import DEFAULT_FAILURE_THRESHOLD
 from model.values import Ids, Record, Value
 
 
@@ -54,6 +55,7 @@ class Preferences(Record, frozen=True):
     """What an admin sets for the whole installation. There is one row."""
 
     resolves_anomalies: bool = False
+    source_failure_threshold: int = DEFAULT_FAILURE_THRESHOLD
 
 
 DEFAULT_PREFERENCES = Preferences(id=1)

@@ -1,6 +1,8 @@
 from datetime import datetime
 from enum import StrEnum
 
+from model.health import PollFailure
+from model.severity import Severity
 from model.shapes import Finding
 from model.values import Ids, Tagged, Value
 
@@ -26,19 +28,6 @@ class AlertStatus(StrEnum):
     RESOLVED_AUTOMATICALLY = "RESOLVED_AUTOMATICALLY"
 
 
-class Severity(StrEnum):
-    WARN = "WARN"
-    FAIL = "FAIL"
-    CRITICAL = "CRITICAL"
-
-    @property
-    def rank(self) -> int:
-        return _SEVERITY_RANKS[self]
-
-
-_SEVERITY_RANKS = {severity: rank for rank, severity in enumerate(Severity)}
-
-
 class StatusReason(StrEnum):
     RAISED = "RAISED"
     RESOLVED_BY_HAND = "RESOLVED_BY_HAND"
@@ -47,6 +36,7 @@ class StatusReason(StrEnum):
     ENTITY_DELETED = "ENTITY_DELETED"
     TEST_MOVED = "TEST_MOVED"
     RUN_CORRECTED = "RUN_CORRECTED"
+    TURNED_OFF = "TURNED_OFF"
 
 
 class RunStatus(StrEnum):
@@ -151,7 +141,12 @@ class AnomalyDetails(Tagged, frozen=True):
     runbook_url: str | None
 
 
-Details = RunDetails | SchemaChangeDetails | AnomalyDetails
+class SourceHealthDetails(Tagged, frozen=True):
+    failure: PollFailure
+    failure_count: int
+
+
+Details = RunDetails | SchemaChangeDetails | AnomalyDetails | SourceHealthDetails
 
 
 class Sighting(Value, frozen=True):

@@ -3,6 +3,7 @@ from datetime import datetime
 from enum import StrEnum
 from itertools import chain
 
+from model.severity import Severity
 from model.values import Ids, Record, Value
 
 
@@ -17,6 +18,7 @@ class EntityKind(StrEnum):
     LOOKUP_TABLE = "LOOKUP_TABLE"
     JOB = "JOB"
     TEST = "TEST"
+    DATA_CONTRACT = "DATA_CONTRACT"
     MICROSERVICE = "MICROSERVICE"
     API_CALL = "API_CALL"
     DASHBOARD = "DASHBOARD"
@@ -114,6 +116,7 @@ class Entity(Record, frozen=True):
     assigned_tag_ids: Ids = ()
     deleted_at: datetime | None = None
     runbook_url: str | None = None
+    severity: Severity | None = None
 
     def declaration_by(self, source_id: int | None) -> Declaration | None:
         for declaration in self.declarations:

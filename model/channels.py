@@ -2,9 +2,9 @@ from datetime import datetime
 from enum import StrEnum
 
 from model import messages
-from model.alerts import Severity
 from model.messages import Target
 from model.routing import channel_destination, mail_destination
+from model.severity import Severity
 from model.values import Ids, Record, Value
 
 

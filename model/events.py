@@ -6,11 +6,13 @@ from enum import StrEnum
 from msgspec.structs import asdict, replace
 
 from model.access import Preferences, Token, User
-from model.alerts import Alert, AlertStatus, Severity
+from model.alerts import Alert, AlertStatus
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
+from model.health import SourceHealth
 from model.recipients import Following, RecipientConfig
+from model.severity import Severity
 from model.shapes import Finding
 from model.values import Tagged, Value
 
@@ -103,6 +105,7 @@ SavedRecord = (
     | Channel
     | RecipientConfig
     | Following
+    | SourceHealth
 )
 Body = AlertChange | EntityChange | SchemaBreak | FailureHeld | SavedRecord
 

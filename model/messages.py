@@ -6,8 +6,9 @@ All text in it is plain and untrusted. It is already cleared for its destination
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from model.alerts import AlertStatus, AlertType, Severity
+from model.alerts import AlertStatus, AlertType
 from model.catalog import EntityKind
+from model.severity import Severity
 from model.shapes import Link
 from model.values import Tagged, Value
 
@@ -27,6 +28,7 @@ class NoticeKind(StrEnum):
     ENTITY_CHANGED = "ENTITY_CHANGED"
     ENTITY_DELETED = "ENTITY_DELETED"
     CHANNEL_FAILING = "CHANNEL_FAILING"
+    TOKEN_EXPIRING = "TOKEN_EXPIRING"
     TEST = "TEST"
 
     @property
@@ -62,6 +64,8 @@ class EntityFacts(Value, frozen=True):
     # The names of the nearest, and how many there are in all.
     downstream: tuple[str, ...] = ()
     downstream_count: int = 0
+    # A data source that describes these is not reporting.
+    may_lack_downstream: bool = False
 
 
 class Notice(Value, frozen=True):

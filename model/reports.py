@@ -2,8 +2,10 @@
 
 from datetime import datetime
 
-from model.alerts import AlertType, AnomalyDetails, RunStatus, Severity
+from model.alerts import AlertType, AnomalyDetails, RunStatus
 from model.errors import Invalid
+from model.health import PollFailure
+from model.severity import Severity
 from model.shapes import Shape
 from model.values import Value
 
@@ -19,7 +21,7 @@ class SourceReport(Value, frozen=True):
 class RunReport(Value, frozen=True):
     place: str
     job_oddrn: str
-    # The alert that a failure raises: FAILED_JOB or FAILED_DQ_TEST.
+    # The alert that a failure raises: FAILED_JOB, FAILED_DQ_TEST or CONTRACT_VIOLATION.
     type: AlertType
     # Tells this run from the job's others.
     key: int
@@ -50,9 +52,16 @@ class AnomalyReport(Value, frozen=True):
     started_at: datetime
     # None while it fires.
     ended_at: datetime | None
-    severity: Severity
+    severity: Severity | None
     description: str | None
     details: AnomalyDetails
+
+
+class PollReport(Value, frozen=True):
+    place: str
+    source_oddrn: str
+    # None when it worked.
+    failure: PollFailure | None
 
 
 class Problem(Value, frozen=True):
@@ -71,11 +80,12 @@ class Batch(Value, frozen=True):
     shapes: tuple[Shape, ...] = ()
     runs: tuple[RunReport, ...] = ()
     anomalies: tuple[AnomalyReport, ...] = ()
+    polls: tuple[PollReport, ...] = ()
     problems: tuple[Problem, ...] = ()
 
     @property
     def size(self) -> int:
-        return len(self.sources) + len(self.shapes) + len(self.runs) + len(self.anomalies)
+        return sum(map(len, (self.sources, self.shapes, self.runs, self.anomalies, self.polls)))
 
 
 class Receipt(Value, frozen=True):

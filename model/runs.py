@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from model.alerts import AlertType, AnomalyDetails, RunStatus, Severity
+from model.alerts import AlertType, AnomalyDetails, RunStatus
+from model.severity import Severity
 from model.values import Ids, Value
 
 
@@ -59,6 +60,6 @@ class Anomaly(Value, frozen=True):
     started_at: datetime
     ended_at: datetime | None
     is_held: bool
-    severity: Severity
+    severity: Severity | None
     description: str | None
     details: AnomalyDetails

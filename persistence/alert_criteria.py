@@ -4,8 +4,9 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from model.alerts import Alert, AlertStatus, AlertType, Severity, search_text
+from model.alerts import Alert, AlertStatus, AlertType, search_text
 from model.entity_sets import EntitySet
+from model.severity import Severity
 from model.values import Ids, Value
 
 

@@ -12,10 +12,10 @@ from model.alerts import (
     AlertStatus,
     AlertType,
     Occurrence,
-    Severity,
     StatusChange,
     search_text,
 )
+from model.severity import Severity
 from model.values import Value
 from persistence import tables
 from persistence.database import Sql

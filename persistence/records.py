@@ -8,6 +8,7 @@ from model.access import Preferences, Token, User
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
+from model.health import SourceHealth
 from model.recipients import Following, RecipientConfig
 from model.values import Record
 from persistence import tables
@@ -28,6 +29,7 @@ _TABLES: dict[type[Record], Table] = {
     Channel: tables.channels,
     RecipientConfig: tables.recipient_configs,
     Following: tables.followings,
+    SourceHealth: tables.source_healths,
 }
 _CHUNK = 10_000
 _NEXT_CHUNKS = [

@@ -67,7 +67,13 @@ events = Table(
     Index("events_of_entity", "entity_id", "position"),
 )
 
-preferences = Table("preferences", metadata, _key(), _required("resolves_anomalies", Boolean))
+preferences = Table(
+    "preferences",
+    metadata,
+    _key(),
+    _required("resolves_anomalies", Boolean),
+    Column("source_failure_threshold", Integer, nullable=False, server_default="3"),
+)
 
 owners = Table("owners", metadata, _key(), _required("name", Text, unique=True))
 
@@ -131,6 +137,7 @@ entities = Table(
     _required("assigned_tag_ids", Ids),
     Column("deleted_at", Instant),
     Column("runbook_url", Text),
+    Column("severity", Text),
 )
 
 shapes = Table("shapes", metadata, _key("entity_id"), _key("source_id"), _required("shape", JSON))
@@ -193,7 +200,7 @@ anomalies = Table(
     _required("started_at", Instant),
     Column("ended_at", Instant),
     _required("is_held", Boolean),
-    _required("severity", Text),
+    Column("severity", Text),
     Column("description", Text),
     _required("details", JSON),
     Index("anomalies_held", "entity_id", postgresql_where=text("is_held")),
@@ -403,3 +410,25 @@ attempts = Table(
     Column("failure", Text),
     Column("detail", Text),
 )
+
+source_healths = Table(
+    "source_healths",
+    metadata,
+    _key(),
+    _required("failure_count", Integer),
+    Column("failure", Text),
+    Column("failing_since", Instant),
+    _required("is_alerted", Boolean),
+    Column("heartbeat_seconds", Integer),
+    _required("token_ids", Ids),
+)
+
+heartbeats = Table(
+    "heartbeats",
+    metadata,
+    _key("source_id"),
+    _required("heard_at", Instant),
+    _required("watched_at", Instant),
+)
+
+warned_tokens = Table("warned_tokens", metadata, _key("token_id"))

@@ -82,5 +82,7 @@ async def revoke_token(context: Context, token_id: str) -> Token:
     return await tokens.revoke_token(context.session, parse_id(Token, token_id))
 
 
-async def set_preferences(context: Context, resolves_anomalies: bool | None) -> Preferences:
-    return await users.set_preferences(context.session, resolves_anomalies)
+async def set_preferences(
+    context: Context, resolves_anomalies: bool | None, threshold: int | None
+) -> Preferences:
+    return await users.set_preferences(context.session, resolves_anomalies, threshold)

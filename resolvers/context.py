@@ -72,7 +72,7 @@ class Connection:
         self.connection_params: dict[str, Any] | None = None
 
     async def authenticate(self) -> None:
-        await Session(self.service.store, self.secret).authenticate()
+        await self.service.intake.authenticate(Session(self.service.store, self.secret))
 
     async def begin_operation(self) -> Context:
         """Catches up with the log, so that callers read their own writes on every replica."""

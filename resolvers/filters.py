@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol, TypeVar
 
-from model.alerts import AlertFilter, AlertStatus, AlertType, Severity
+from model.alerts import AlertFilter, AlertStatus, AlertType
 from model.catalog import DataSource, Entity, EntityFilter, EntityKind, Namespace, Owner, Tag
 from model.errors import Invalid, LimitExceeded
 from model.ids import Node, parse_id
+from model.severity import Severity
 from model.text import MAX_NAME, clean
 from model.values import Ids
 

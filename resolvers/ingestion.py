@@ -4,10 +4,11 @@ from typing import Protocol
 
 from domain.ingestion.intake import problem_page
 from model.access import Token
-from model.alerts import AlertType, RunStatus, Severity
+from model.alerts import AlertType, RunStatus
 from model.errors import Forbidden, Invalid, Refusal
 from model.paging import Page, PageRequest
 from model.reports import Batch, IngestionProblem, Problem, RunReport
+from model.severity import Severity
 from model.text import MAX_NAME, checked_oddrn, clean, clean_optional, http_link
 from model.values import digest
 from resolvers.context import Context
@@ -60,6 +61,10 @@ async def report_runs(context: Context, source_oddrn: str, runs: Sequence[RunInp
         except Invalid as invalid:
             problems.append(Problem(f"input.runs.{n}", invalid.message))
     batch = Batch("graphql", source_oddrn, runs=tuple(reports), problems=tuple(problems))
+    return await ingest(context, batch)
+
+
+async def ingest(context: Context, batch: Batch) -> Outcome:
     receipt = await context.service.intake.ingest(context.session, batch)
     return Outcome(receipt, [_as_refusal(problem) for problem in receipt.problems])
 

@@ -21,6 +21,7 @@ from schema.fields import (
 from schema.groupings import Namespace, Owner
 
 _OWNER_NAMES = "The owners (a person, teams) that this user acts for. Missing ones are created."
+_THRESHOLD = "After how many failed polls in a row a data source alerts. 0: never. At first 3."
 _EXPIRY = "When the token stops working. Omitted: never."
 
 
@@ -51,6 +52,7 @@ class Settings:
     resolves_anomalies: bool = plain(
         "Whether an anomaly's alert closes when its monitor says resolved. Off at first."
     )
+    source_failure_threshold: int = plain(_THRESHOLD)
 
 
 @strawberry.type
@@ -93,6 +95,7 @@ class IngestionTokenCreateInput:
 @strawberry.input(description="An omitted field is left alone.")
 class SettingsUpdateInput:
     resolves_anomalies: bool | None = optional("Close an anomaly's alert when it stops firing.")
+    source_failure_threshold: int | None = optional(_THRESHOLD)
 
 
 @strawberry.type(description="The outcome of changing a user.")
@@ -172,4 +175,6 @@ class AccessMutations:
     async def settings_update(
         info: Info, input: Annotated[SettingsUpdateInput, about("What to change.")]
     ) -> Any:
-        return await access.set_preferences(info.context, input.resolves_anomalies)
+        return await access.set_preferences(
+            info.context, input.resolves_anomalies, input.source_failure_threshold
+        )

@@ -5,8 +5,10 @@ import strawberry
 from strawberry import Parent
 
 from model import alerts as model
-from model.alerts import AlertOrder, AlertStatus, AlertType, Severity, StatusReason
+from model.alerts import AlertOrder, AlertStatus, AlertType, StatusReason
 from model.catalog import Direction
+from model.health import PollFailure
+from model.severity import Severity
 from model.shapes import FindingKind
 from resolvers import alerts, catalog, deliveries
 from schema.common import Actor, Connection, Edge, EntityRef, Node, PageInfo
@@ -56,8 +58,14 @@ class AnomalyDetails:
     runbook_url: str | None = plain("The `runbook_url` annotation, if it is an http(s) link.")
 
 
+@describes(model.SourceHealthDetails, "Why a data source was found not to be reporting.")
+class SourceHealthDetails:
+    failure: PollFailure = plain("The class of the latest failure then.")
+    failure_count: int = plain("How many there had been in a row.")
+
+
 AlertDetails = Annotated[
-    RunDetails | SchemaChangeDetails | AnomalyDetails,
+    RunDetails | SchemaChangeDetails | AnomalyDetails | SourceHealthDetails,
     strawberry.union("AlertDetails", description="What varies with an alert's type."),
 ]
 
@@ -88,7 +96,9 @@ class Alert(Node):
     status_reason: StatusReason = plain("Why it has that status.")
     severity: Severity = plain("The worst of its occurrences.")
     entity: EntityRef = computed(alerts.entity, "What has the problem.")
-    test: EntityRef | None = computed(alerts.test, "The failing test, for FAILED_DQ_TEST.")
+    test: EntityRef | None = computed(
+        alerts.test, "The failing test or contract. Null for other types."
+    )
     summary: str = plain("One plain sentence.")
     opened_at: datetime = plain("The first occurrence, by the producer's clock.")
     last_occurred_at: datetime = plain("The latest occurrence, by the producer's clock.")

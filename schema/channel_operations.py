@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import strawberry
 
 from model import messages
-from model.alerts import Severity
 from model.channels import ChannelEdit
 from model.messages import Failure, Target
+from model.severity import Severity
 from resolvers import channels
 from schema.channels import Channel
 from schema.common import CountedConnection, Payload

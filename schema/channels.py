@@ -3,9 +3,9 @@ from datetime import datetime
 import strawberry
 
 from model import channels as model
-from model.alerts import Severity
 from model.channels import ChannelKind
 from model.messages import Failure
+from model.severity import Severity
 from resolvers import channels
 from schema.common import Node
 from schema.fields import computed, describes, expose_enum, plain

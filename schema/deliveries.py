@@ -55,6 +55,7 @@ expose_enum(
     ENTITY_CHANGED="An entity was modified.",
     ENTITY_DELETED="An entity was deleted.",
     CHANNEL_FAILING="Messages are not getting through somewhere.",
+    TOKEN_EXPIRING="An ingestion token expires within 14 days.",
     TEST="A test of a channel.",
 )
 expose_enum(

@@ -6,11 +6,12 @@ from strawberry import Parent
 from strawberry.scalars import JSON
 
 from model import catalog as model
-from model.alerts import AlertOrder, RunStatus, Severity
+from model.alerts import AlertOrder, RunStatus
 from model.catalog import Direction, EntityKind
 from model.events import ActivityKind
 from model.paging import PageRequest
-from resolvers import alerts, catalog, deliveries, halts, recipients
+from model.severity import Severity
+from resolvers import alerts, catalog, deliveries, halts, quality, recipients
 from schema.alerts import Alert, AlertConnection, Filter, OrderBy, SchemaFinding
 from schema.common import Actor, Connection, CountedConnection, EntityRef, Node
 from schema.deliveries import NotificationDecision
@@ -115,6 +116,10 @@ class LineageGraph:
     nodes: list[LineageNode] = plain("Nearest first, beginning with the entity itself.")
     edges: list[LineageEdge] = plain("Every edge between two of the nodes.")
     is_truncated: bool = plain("Whether more lies beyond `depth` or `first`.")
+    unhealthy_sources: list[DataSource] = computed(
+        quality.unhealthy_sources,
+        "Its sources that are not reporting, so that it may be incomplete.",
+    )
 
 
 @describes(model.Entity, "Anything catalogued: a table, job, test, dashboard and so on.")
@@ -123,6 +128,7 @@ class Entity(Node):
     name: str = plain("The ODDRN, for a placeholder.")
     kind: EntityKind = plain("What it is.")
     is_placeholder: bool = plain("Whether it has only been referred to so far.")
+    severity: Severity | None = plain("Of its failures, where they do not say. Null if not set.")
     deleted_at: datetime | None = plain("Null unless it is deleted.")
     owners: list[Owner] = computed(catalog.owners, "Both assigned and reported ones.")
     assigned_owners: list[Owner] = computed(catalog.assigned_owners, "Those assigned by hand.")
@@ -138,8 +144,10 @@ class Entity(Node):
     is_handmade: bool = computed(catalog.is_handmade, "Whether `entityUpdate` can change it.")
     runbook_url: str | None = plain("What to do when it fails. Null if none is set.")
     shape: Shape | None = computed(catalog.shape, "Null for a placeholder.")
-    datasets: list[EntityRef] = computed(catalog.datasets, "What it checks, if it is a test.")
-    tests: CountedConnection[EntityRef] = paged(catalog.tests, "The tests that check it, by name.")
+    datasets: list[EntityRef] = computed(
+        catalog.datasets, "What it checks, if it is a test or contract."
+    )
+    tests: CountedConnection[EntityRef] = paged(catalog.tests, "Its tests and contracts, by name.")
     members: CountedConnection[EntityRef] = paged(catalog.members, "What it groups, by name.")
     groups: CountedConnection[EntityRef] = paged(catalog.groups, "The groups it is in, by name.")
     runs: Connection[Run] = paged(catalog.runs, "Its runs, latest first.")

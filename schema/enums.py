@@ -1,19 +1,13 @@
 """The model's enums, as clients see them. Expect new values."""
 
 from model.access import Role
-from model.alerts import (
-    AlertOrder,
-    AlertStatus,
-    AlertType,
-    AlertView,
-    RunStatus,
-    Severity,
-    StatusReason,
-)
+from model.alerts import AlertOrder, AlertStatus, AlertType, AlertView, RunStatus, StatusReason
 from model.catalog import Direction, EntityKind
 from model.events import ActivityKind, AlertEventKind
 from model.halts import HaltDuration
+from model.health import PollFailure
 from model.recipients import RecipientScope
+from model.severity import Severity
 from model.shapes import FindingKind
 from schema.fields import expose_enum
 
@@ -27,8 +21,8 @@ expose_enum(
     QUALITY_DROP="The share of passing checks fell. Not raised yet.",
     UNUSUAL_DURATION="A run took far longer or shorter than usual. Not raised yet.",
     OVERDUE="A job has not succeeded within its cadence. Not raised yet.",
-    SOURCE_UNHEALTHY="A data source cannot be polled. Not raised yet.",
-    CONTRACT_VIOLATION="A data contract's validation failed. Not raised yet.",
+    SOURCE_UNHEALTHY="A data source is not reporting. Its next good poll resolves it.",
+    CONTRACT_VIOLATION="A contract on this entity was not met. A later success resolves it.",
 )
 expose_enum(
     AlertStatus,
@@ -46,6 +40,7 @@ expose_enum(
     RECOVERED="The job succeeded, the test passed, or the anomaly stopped firing.",
     ENTITY_DELETED="Its entity or test was deleted. Nothing is known to have recovered.",
     TEST_MOVED="Its test now checks other datasets. Nothing is known to have recovered.",
+    TURNED_OFF="The check that raised it was turned off. Nothing is known to have recovered.",
     RUN_CORRECTED="The failed run was corrected to neither a failure nor a success.",
 )
 expose_enum(
@@ -158,6 +153,7 @@ expose_enum(
     LOOKUP_TABLE="A table of reference values.",
     JOB="A job or task.",
     TEST="A data quality test.",
+    DATA_CONTRACT="A data contract. Its `datasets` hold its target.",
     MICROSERVICE="A service. Its links may come and go without an alert.",
     API_CALL="An endpoint that data comes from.",
     DASHBOARD="A dashboard or report.",
@@ -185,4 +181,17 @@ expose_enum(
     FAILURE="Alerts on the entity, of that test or the suite's tests, and of jobs that write it.",
     CHANGE="It was modified or deleted. On a group, this covers everything beneath it.",
     QUALITY="Its share of passing checks fell by the minimum drop or more. Not fired yet.",
+)
+expose_enum(
+    PollFailure,
+    "Why a data source is not reporting.",
+    AUTH_FAILED="It refused the collector's credentials.",
+    NOT_FOUND="What the collector polls was not found.",
+    RATE_LIMITED="It is limiting the collector.",
+    TIMED_OUT="It did not answer in time.",
+    UNREACHABLE="The collector could not connect to it.",
+    COLLECTOR_ERROR="The collector failed in another way.",
+    TOKEN_EXPIRED="Its Tocsin token has expired.",
+    TOKEN_REVOKED="Its Tocsin token was revoked.",
+    SILENT="Its heartbeats have stopped.",
 )

@@ -1,7 +1,12 @@
 """What entities are grouped by."""
 
+from datetime import datetime
+
+import strawberry
+
 from model import catalog as model
-from resolvers import catalog
+from model.health import PollFailure
+from resolvers import catalog, quality
 from schema.common import Node
 from schema.fields import computed, describes, plain
 
@@ -23,9 +28,19 @@ class Namespace(Node):
     owners: list[Owner] = computed(catalog.owners, "Who may see into it while it is restricted.")
 
 
+@strawberry.type(description="Whether Tocsin is hearing from a data source.")
+class SourceHealth:
+    is_unhealthy: bool = computed(quality.is_unhealthy, "Whether it has failed too often in a row.")
+    failure_count: int = plain("How many polls or heartbeats in a row have failed.")
+    failure: PollFailure | None = plain("The class of the latest. Null if the last poll worked.")
+    failing_since: datetime | None = plain("Null if the last poll worked.")
+    heartbeat_seconds: int | None = plain("How often it is expected. Null if it is not.")
+
+
 @describes(model.DataSource, "A system that reports entities.")
 class DataSource(Node):
     oddrn: str = plain("Its identity. Entities whose ODDRN lies under it have it as their home.")
     name: str = plain("Its ODDRN until it is registered with a name.")
     description: str | None = plain("Null if it has none.")
     namespace: Namespace | None = computed(catalog.namespace_of_source, "Null if it is in none.")
+    health: SourceHealth = computed(quality.health, "Whether it is reporting.")

@@ -3,7 +3,8 @@ from typing import Annotated, Any
 
 import strawberry
 
-from model.alerts import RunStatus, Severity
+from model.alerts import RunStatus
+from model.severity import Severity
 from resolvers import ingestion
 from schema.access import Token
 from schema.common import Connection, Payload
@@ -39,7 +40,7 @@ class RunInput:
     started_at: datetime | None = optional("When it began.")
     ended_at: datetime | None = optional("When it ended. At least one of the two times is needed.")
     reason: str | None = optional("The error or message.")
-    severity: Severity | None = optional("How bad a failure is. Omitted: FAIL.")
+    severity: Severity | None = optional("How bad a failure is. Omitted: its setting, else FAIL.")
     trigger: str | None = optional("What started it, such as a schedule or a person.")
     log_url: str | None = optional("Where its log is. Only an http(s) link is kept.")
 

@@ -21,6 +21,7 @@ from schema.execution.sharing import SharingExecutor
 from schema.fields import Info, about, resolved
 from schema.halts import HaltMutations, HaltQueries
 from schema.ingestion import IngestionMutations, IngestionQueries
+from schema.quality import QualityMutations
 from schema.recipients import RecipientMutations, RecipientQueries
 
 
@@ -51,6 +52,7 @@ class Mutation(
     RecipientMutations,
     ChannelMutations,
     DeliveryMutations,
+    QualityMutations,
 ):
     pass
 

@@ -240,6 +240,7 @@ class Server:
     async def pass_time(self, **amount):
         self.clock.advance(**amount)
         await self.service.halt_watch.run_once()
+        await self.service.source_watch.run_once()
 
 
 @asynccontextmanager

@@ -13,8 +13,8 @@ from channels.outbound import pace_of
 from channels.replies import wait_of
 from channels.text import inert
 from channels.wording import card_of, digest_of, duration
-from model.alerts import Severity
 from model.messages import Failure, NoticeKind, Sent
+from model.severity import Severity
 from model.shapes import Link
 from model.values import utc_now
 from tests.receivers import (

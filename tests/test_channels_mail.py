@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from channels.outbound import Outbound
 from channels.smtp import parse_relay
-from model.alerts import Severity
 from model.errors import CannotStart, Invalid
 from model.messages import Failure, MailTarget, NoticeKind, Sent
+from model.severity import Severity
 from model.shapes import Link
 from tests.receivers import MailReceiver
 from tests.receivers.samples import AT, LIST_URL, message, notice, outbound, saying

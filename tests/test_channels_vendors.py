@@ -8,9 +8,9 @@ import pytest
 from msgspec.structs import replace
 
 from channels.outbound import new_webhook_secret
-from model.alerts import Severity
 from model.errors import Invalid
 from model.messages import Failure, Mention, NoticeKind, Sent
+from model.severity import Severity
 from tests.receivers import (
     Answer,
     PagerDutyReceiver,

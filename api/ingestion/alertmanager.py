@@ -3,9 +3,10 @@
 import msgspec
 
 from api.ingestion.parsing import read_envelope, read_items
-from model.alerts import AnomalyDetails, Label, Severity
+from model.alerts import AnomalyDetails, Label
 from model.errors import Invalid
 from model.reports import AnomalyReport, Batch
+from model.severity import Severity
 from model.text import (
     MAX_NAME,
     MAX_NOTE,
@@ -19,6 +20,7 @@ from model.values import digest
 
 _SEVERITIES = {
     **dict.fromkeys(("info", "low", "minor", "none", "notice", "warn", "warning"), Severity.WARN),
+    **dict.fromkeys(("error", "fail", "high", "major"), Severity.FAIL),
     **dict.fromkeys(("critical", "emergency", "fatal", "page"), Severity.CRITICAL),
 }
 
@@ -54,7 +56,7 @@ def _anomaly(place: str, alert: _Alert) -> AnomalyReport:
         fingerprint=clean_optional(alert.fingerprint, 100) or f"{digest(labels):x}",
         started_at=started_at,
         ended_at=ended_at,
-        severity=_SEVERITIES.get(labels.get("severity", "").strip().lower(), Severity.FAIL),
+        severity=_SEVERITIES.get(labels.get("severity", "").strip().lower()),
         description=clean_optional(notes.get("description")),
         details=AnomalyDetails(
             name=name,

@@ -1,4 +1,4 @@
-"""OpenDataDiscovery's data source lists and entity lists."""
+"""OpenDataDiscovery's data source lists, entity lists and collectors' alerts."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -8,10 +8,12 @@ import msgspec
 
 from api.ingestion import odd_payloads as odd
 from api.ingestion.parsing import check_nesting, read_envelope, read_items
+from domain.quality.poll_failures import classify
 from model.alerts import AlertType, RunStatus
 from model.catalog import EntityKind
 from model.errors import Invalid
-from model.reports import Batch, RunReport, SourceReport
+from model.health import PollFailure
+from model.reports import Batch, PollReport, RunReport, SourceReport
 from model.shapes import Field, Link, Relationship, Shape
 from model.text import MAX_NAME, checked_oddrn, clean, clean_optional, http_link, parse_time
 from model.values import digest
@@ -19,6 +21,7 @@ from model.values import digest
 FORMAT = "odd"
 
 _SOURCE = msgspec.json.Decoder(odd.DataSource)
+_COLLECTOR_ALERT = msgspec.json.Decoder(odd.CollectorAlert)
 _ENTITY = msgspec.json.Decoder(odd.DataEntity)
 _STATUSES = {**RunStatus.__members__, "BROKEN": RunStatus.FAILED, "OTHER": RunStatus.UNKNOWN}
 
@@ -161,7 +164,7 @@ def _entity(place: str, item: odd.DataEntity) -> Shape | RunReport:
 
 
 def parse_sources(body: bytes) -> Batch:
-    envelope = read_envelope(body, odd.DataSourceList)
+    envelope = read_envelope(body, odd.ItemList)
     sources, problems = read_items("items", envelope.items, _SOURCE, _source)
     return Batch(FORMAT, sources=tuple(sources), problems=problems)
 
@@ -179,3 +182,17 @@ def parse_entities(body: bytes) -> Batch:
         runs=tuple(item for item in items if isinstance(item, RunReport)),
         problems=problems,
     )
+
+
+def _failed_poll(place: str, alert: odd.CollectorAlert) -> PollReport:
+    is_connection = (alert.type or "").upper() == "DATA_SOURCE_CONNECTION_ERROR"
+    otherwise = PollFailure.UNREACHABLE if is_connection else PollFailure.COLLECTOR_ERROR
+    return PollReport(
+        place, checked_oddrn(alert.data_source_oddrn), classify(alert.message, otherwise)
+    )
+
+
+def parse_collector_alerts(body: bytes) -> Batch:
+    envelope = read_envelope(body, odd.ItemList)
+    polls, problems = read_items("items", envelope.items, _COLLECTOR_ALERT, _failed_poll)
+    return Batch(FORMAT, polls=tuple(polls), problems=problems)

@@ -13,8 +13,14 @@ class _Part(msgspec.Struct, gc=False):
     pass
 
 
-class DataSourceList(_Part):
+class ItemList(_Part):
     items: list[msgspec.Raw] | None = None
+
+
+class CollectorAlert(_Part):
+    data_source_oddrn: str
+    message: str | None = None
+    type: str | None = None
 
 
 class DataEntityList(_Part):

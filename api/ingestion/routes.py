@@ -46,5 +46,6 @@ def _route(path: str, parse: Callable[[bytes], Batch]) -> Route:
 ROUTES = [
     _route("/ingestion/entities", odd.parse_entities),
     _route("/ingestion/datasources", odd.parse_sources),
+    _route("/ingestion/alerts", odd.parse_collector_alerts),
     _route("/ingestion/alert/alertmanager", alertmanager.parse),
 ]

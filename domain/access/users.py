@@ -96,10 +96,16 @@ async def update_user(session: Session, user_id: int, edit: UserEdit) -> User:
         return user
 
 
-async def set_preferences(session: Session, resolves_anomalies: bool | None) -> Preferences:
+async def set_preferences(
+    session: Session, resolves_anomalies: bool | None, source_failure_threshold: int | None
+) -> Preferences:
     async with session.change() as (change, viewer):
         viewer.require_admin("change settings")
         preferences = change.records.preferences
         if resolves_anomalies is not None:
             preferences = replace(preferences, resolves_anomalies=resolves_anomalies)
+        if source_failure_threshold is not None:
+            if source_failure_threshold < 0:
+                raise Invalid("This cannot be negative.", "input", "sourceFailureThreshold")
+            preferences = replace(preferences, source_failure_threshold=source_failure_threshold)
         return change.save(preferences)

@@ -102,6 +102,21 @@ class Sight:
         hidden, entities = self.hidden.ids, self.store.mirror.records.entities
         return [entities[entity_id] for entity_id in entity_ids if entity_id not in hidden]
 
+    def unhealthy_sources_of(self, entity_ids: Iterable[int]) -> list[DataSource]:
+        """The sources that describe these entities and are not reporting, so may know of more."""
+        records = self.store.mirror.records
+        unhealthy = {
+            each.id
+            for each in records.source_healths
+            if each.failure_count and records.is_unhealthy(each.id)
+        }
+        if not unhealthy:
+            return []
+        entities = records.entities.each(entity_ids)
+        involved = {each.source_id for entity in entities for each in entity.declarations}
+        involved.update(entity.home_id for entity in entities if entity.home_id)
+        return list(filter(self.sees, records.sources.each(sorted(unhealthy & involved))))
+
     def findings(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         hidden = self.hidden.ids
         return tuple(finding for finding in findings if (finding.entity_id or 0) not in hidden)

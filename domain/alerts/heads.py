@@ -1,4 +1,4 @@
-"""Failed jobs and tests: keeps each one's head, and its alerts in line with that head."""
+"""Failed jobs, tests and contracts: keeps each one's head, and its alerts in line with it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -16,12 +16,12 @@ from model.reports import RunReport
 from model.runs import Head, Run
 from persistence import runs
 
-RUN_TYPES = (AlertType.FAILED_JOB, AlertType.FAILED_DQ_TEST)
+RUN_TYPES = (AlertType.FAILED_JOB, AlertType.FAILED_DQ_TEST, AlertType.CONTRACT_VIOLATION)
 
 
 def target_ids(job: Entity, alert_type: AlertType) -> tuple[int, ...]:
-    """A test alerts on each of its datasets, or on itself while none is known."""
-    return (alert_type is AlertType.FAILED_DQ_TEST and job.dataset_ids) or (job.id,)
+    """A test or contract alerts on each of its datasets, or on itself while none is known."""
+    return (alert_type is not AlertType.FAILED_JOB and job.dataset_ids) or (job.id,)
 
 
 class Heads:

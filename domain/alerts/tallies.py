@@ -11,8 +11,9 @@ from weakref import WeakKeyDictionary
 import numpy
 from pyroaring import AbstractBitMap, BitMap
 
-from model.alerts import Alert, AlertStatus, AlertType, Severity
+from model.alerts import Alert, AlertStatus, AlertType
 from model.entity_sets import NO_ENTITIES, EntitySet
+from model.severity import Severity
 from persistence.alert_criteria import Criteria
 from persistence.alerts import Tally
 

@@ -3,15 +3,33 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from model.alerts import AlertType, RunDetails, SchemaChangeDetails, Severity, Sighting
-from model.catalog import Entity
+from model.alerts import AlertType, RunDetails, SchemaChangeDetails, Sighting, SourceHealthDetails
+from model.catalog import DataSource, Entity
+from model.health import PollFailure, SourceHealth
 from model.runs import Anomaly, Run
+from model.severity import Severity
 from model.shapes import Finding, FindingKind
-from model.text import MAX_LONG_TEXT, MAX_SUMMARY, clean, one_line
+from model.text import MAX_LONG_TEXT, MAX_SUMMARY, clean, counted, one_line
 
 _OLD = timedelta(days=1)
 _NAME_IN_SUMMARY = 120
 _FINDINGS_IN_SUMMARY = 3
+_FAILED = {
+    AlertType.FAILED_JOB: "Job {} failed",
+    AlertType.FAILED_DQ_TEST: "Test {} failed",
+    AlertType.CONTRACT_VIOLATION: "Contract {} was violated",
+}
+_POLL_FAILURES = {
+    PollFailure.AUTH_FAILED: "it refuses the collector's credentials",
+    PollFailure.NOT_FOUND: "what the collector polls was not found",
+    PollFailure.RATE_LIMITED: "it is limiting the collector",
+    PollFailure.TIMED_OUT: "it does not answer in time",
+    PollFailure.UNREACHABLE: "it cannot be reached",
+    PollFailure.COLLECTOR_ERROR: "its collector fails",
+    PollFailure.TOKEN_EXPIRED: "its Tocsin token has expired",
+    PollFailure.TOKEN_REVOKED: "its Tocsin token was revoked",
+    PollFailure.SILENT: "its heartbeats have stopped",
+}
 _FINDING_PHRASES = {
     FindingKind.FIELD_DROPPED: "field {name} ({before}) was dropped",
     FindingKind.FIELD_RETYPED: "field {name} changed type from {before} to {after}",
@@ -46,8 +64,8 @@ def describe_findings(findings: Sequence[Finding]) -> str:
 
 
 def failed_run(run: Run, job: Entity, target: Entity) -> Sighting:
-    is_test = run.type is AlertType.FAILED_DQ_TEST
-    what = f"{'Test' if is_test else 'Job'} {short_name(job)} failed"
+    is_test = run.type is not AlertType.FAILED_JOB
+    what = _FAILED[run.type].format(short_name(job))
     if target.id != job.id:
         what += f" on {short_name(target)}"
     description = f"{what} in run {run.name}" + (f": {run.reason}" if run.reason else ".")
@@ -56,7 +74,7 @@ def failed_run(run: Run, job: Entity, target: Entity) -> Sighting:
         entity_id=target.id,
         test_id=job.id if is_test else None,
         subject=str(job.id) if is_test else "",
-        severity=run.severity or Severity.FAIL,
+        severity=run.severity or job.severity or target.severity or Severity.FAIL,
         at=run.ran_at,
         summary=_sentence(what, run.reason),
         description=clean(description, MAX_LONG_TEXT),
@@ -73,7 +91,7 @@ def broken_schema(
     return Sighting(
         type=AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA,
         entity_id=entity.id,
-        severity=Severity.FAIL,
+        severity=entity.severity or Severity.FAIL,
         at=at,
         summary=_sentence(what, describe_findings(nameable)),
         description=clean("\n- ".join([f"{what}.", *map(_phrase, nameable)]), MAX_LONG_TEXT),
@@ -89,9 +107,27 @@ def fired_anomaly(anomaly: Anomaly, entity: Entity) -> Sighting:
         type=AlertType.DISTRIBUTION_ANOMALY,
         entity_id=entity.id,
         subject=anomaly.fingerprint,
-        severity=anomaly.severity,
+        severity=anomaly.severity or entity.severity or Severity.FAIL,
         at=anomaly.started_at,
         summary=_sentence(what, details.summary or anomaly.description),
         description=clean("\n".join(filter(None, parts)), MAX_LONG_TEXT),
         details=details,
+    )
+
+
+def unhealthy_source(
+    source: DataSource, health: SourceHealth, entity: Entity, now: datetime
+) -> Sighting:
+    failure, since = health.failure or PollFailure.COLLECTOR_ERROR, health.failing_since or now
+    what = f"Data source {one_line(source.name, _NAME_IN_SUMMARY)} is not reporting"
+    summary = _sentence(what, f"{_POLL_FAILURES[failure]}.")
+    count = counted(health.failure_count, "failure")
+    return Sighting(
+        type=AlertType.SOURCE_UNHEALTHY,
+        entity_id=entity.id,
+        severity=entity.severity or Severity.FAIL,
+        at=since,
+        summary=summary,
+        description=f"{summary}\n{count} in a row since {since:%Y-%m-%d %H:%M} UTC.",
+        details=SourceHealthDetails(failure, health.failure_count),
     )

@@ -12,6 +12,7 @@ from domain.catalog.handmade import MOVING, is_handmade, with_descendants
 from domain.catalog.homes import move_under, restricted_around
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.errors import Invalid
+from model.severity import Severity
 from model.text import MAX_NAME, checked_oddrn, clean_optional, http_link, typed_text
 
 
@@ -36,6 +37,11 @@ async def set_runbook(session: Session, entity_id: int, url: str | None) -> Enti
         if typed and link is None:
             raise Invalid("A runbook is an http:// or https:// address, without spaces.", "url")
         return change.edit(entity, runbook_url=link)
+
+
+async def set_severity(session: Session, entity_id: int, severity: Severity | None) -> Entity:
+    async with session.change() as (change, viewer):
+        return change.edit(viewer.entity_to_work(entity_id, "entityId"), severity=severity)
 
 
 def _check_namespace(viewer: Viewer, namespace_id: int | None, *field: str) -> None:

@@ -15,9 +15,10 @@ from domain.access.session import Session, Viewer, producer_token
 from domain.catalog.sources import may_write_to
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut, is_quick_to_cut
 from domain.ingestion.storing import store_slices
+from domain.quality.source_health import record_refusal
 from domain.state.store import Store
 from model.access import Token
-from model.errors import Forbidden, Unavailable
+from model.errors import Forbidden, Unauthenticated, Unavailable
 from model.paging import BigInteger, Instant, Page, PageRequest
 from model.reports import Batch, IngestionProblem, Problem, Receipt
 from model.values import END_OF_TIME
@@ -42,9 +43,17 @@ class Intake:
         self._line: deque[_Turn] = deque()
         self._has_work = asyncio.Event()
 
+    async def authenticate(self, session: Session) -> None:
+        """A producer that is turned away is a data source that Tocsin no longer hears."""
+        try:
+            await session.authenticate()
+        except Unauthenticated:
+            await record_refusal(session)
+            raise
+
     async def admit(self, session: Session) -> Token:
         """Refuse a caller before its body is read. It is checked again under the lock."""
-        await session.authenticate()
+        await self.authenticate(session)
         return producer_token(self._store.mirror.records, session.secret_hash, self._store.clock())
 
     async def ingest(self, session: Session, batch: Batch) -> Receipt:

@@ -14,7 +14,7 @@ from domain.alerts.run_rules import supersedes
 from model.alerts import AlertType, Label, RunStatus
 from model.catalog import Entity
 from model.masking import masked, masked_label
-from model.reports import AnomalyReport, Batch, Problem, RunReport, SourceReport
+from model.reports import AnomalyReport, Batch, PollReport, Problem, RunReport, SourceReport
 from model.shapes import Shape
 from model.values import digest
 
@@ -33,6 +33,7 @@ class Slice:
     # Each with whether a later run in the batch succeeded.
     runs: list[tuple[RunReport, bool]] = field(default_factory=list)
     anomalies: list[AnomalyReport] = field(default_factory=list)
+    polls: list[PollReport] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     weight: float = 0
 
@@ -126,6 +127,8 @@ def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice
             slice_for(weight, may_begin_one=n > 0 or not its_shape).runs.append(run)
     for anomaly in _in_order(batch):
         slice_for(1).anomalies.append(_masked_anomaly(anomaly))
+    for poll in batch.polls:
+        slice_for(1).polls.append(poll)
     return slices
 
 

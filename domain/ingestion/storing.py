@@ -8,6 +8,7 @@ from domain.catalog import sources
 from domain.catalog.declarations import Declarations
 from domain.catalog.homes import refer_to, refer_to_job, source_above
 from domain.ingestion.slices import Slice
+from domain.quality.source_health import record_poll
 from domain.state.change import Change
 from domain.state.records import Records
 from model.access import Token
@@ -66,19 +67,23 @@ class _Storing:
             (part.source_oddrn, *shape) for part in slices for shape in part.shapes
         )
 
-    def _source_of(self, token: Token, part: Slice) -> DataSource | None:
-        """An unknown source is registered."""
-        oddrn, known = part.source_oddrn, self._change.records.sources
-        if oddrn and (part.shapes or part.runs) and not known.find(oddrn):
+    def _source(self, token: Token, oddrn: str) -> DataSource:
+        """An unknown source is registered. The token must cover it."""
+        known = self._change.records.sources
+        if not known.find(oddrn):
             sources.register(self._change, token, [SourceReport("", oddrn, clean(oddrn, MAX_NAME))])
-        return known.find(oddrn)
+        source = known.find(oddrn)
+        assert source is not None
+        return source
 
     async def store(self, token: Token, part: Slice) -> list[Problem]:
         change, reconciler = self._change, self._reconciler
         change.actor_id = token.user_id or token.id
         refused = sources.register(change, token, part.sources)
-        source = self._source_of(token, part)
-
+        source = None
+        if part.source_oddrn and (part.shapes or part.runs):
+            source = self._source(token, part.source_oddrn)
+            await record_poll(change, reconciler, source.id, token, None)
         records, is_limited = change.records, token.source_oddrns is not None
 
         def refuse(place: str, oddrn: str) -> None:
@@ -108,6 +113,13 @@ class _Storing:
                 refuse(anomaly.place, anomaly.entity_oddrn)
             else:
                 reconciler.anomalies.record(refer_to(change, anomaly.entity_oddrn, None), anomaly)
+
+        for poll in part.polls:
+            if sources.may_write_to(token, poll.source_oddrn):
+                polled = self._source(token, poll.source_oddrn)
+                await record_poll(change, reconciler, polled.id, token, poll.failure)
+            else:
+                refuse(poll.place, poll.source_oddrn)
 
         await reconciler.follow_edits()
         reconciler.ledger.log_changes()

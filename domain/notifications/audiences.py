@@ -15,12 +15,12 @@ from domain.alerts.selection import view_entities
 from domain.notifications.verdicts import Circumstances, judge
 from domain.state.store import Store
 from model.access import User
-from model.alerts import Severity
 from model.catalog import Entity, EntityKind
 from model.channels import Channel, ChannelKind
 from model.entity_sets import EntitySet
 from model.recipients import RecipientScope
 from model.routing import Audience, AudienceKind, Reason
+from model.severity import Severity
 
 # A failure of one of these groups' members is a failure of the group.
 _RUN_AS_ONE = (EntityKind.DAG, EntityKind.TEST_SUITE)

@@ -18,10 +18,17 @@ from model.text import clean
 
 _ERROR_LINES, _ERROR_LINE_LENGTH = 5, 300
 _NAMES_LISTED = 10
+_RECOVERED = {
+    AlertType.FAILED_JOB: "Job {name} has recovered.",
+    AlertType.FAILED_DQ_TEST: "Test {name} passes again{where}.",
+    AlertType.CONTRACT_VIOLATION: "Contract {name} is met again{where}.",
+    AlertType.SOURCE_UNHEALTHY: "Data source {source} is reporting again.",
+}
 _WHY_CLOSED = {
     StatusReason.ENTITY_DELETED: "its entity or test was deleted",
     StatusReason.TEST_MOVED: "its test now checks other datasets",
     StatusReason.RUN_CORRECTED: "its run was corrected",
+    StatusReason.TURNED_OFF: "its check was turned off",
 }
 
 
@@ -75,6 +82,7 @@ class Notices:
                 owners=tuple(owner.name for owner in owners),
                 downstream=tuple(map(short_name, nearest)),
                 downstream_count=sum(map(len, layers)),
+                may_lack_downstream=bool(sight.unhealthy_sources_of(chain([entity.id], *layers))),
             )
         return self._entities[key]
 
@@ -82,12 +90,14 @@ class Notices:
         records = self._mirror.records
         actor = records.actor(alert.status_updated_by_id) if reader.shows_owners else None
         by = f" by {actor.name}" if actor else ""
-        name = short_name(records.entities[alert.entity_id])
-        if kind is NoticeKind.RECOVERED and alert.type is AlertType.FAILED_JOB:
-            return f"Job {name} has recovered."
-        if kind is NoticeKind.RECOVERED and alert.test_id:
-            where = "" if alert.test_id == alert.entity_id else f" on {name}"
-            return f"Test {short_name(records.entities[alert.test_id])} passes again{where}."
+        if kind is NoticeKind.RECOVERED and alert.type in _RECOVERED:
+            entity, test = records.entities[alert.entity_id], records.entities.get(alert.test_id)
+            home = records.sources.get(entity.home_id)
+            return _RECOVERED[alert.type].format(
+                name=short_name(test or entity),
+                where=f" on {short_name(entity)}" if test and test.id != entity.id else "",
+                source=home.name if home else entity.oddrn,
+            )
         lead = {
             NoticeKind.ESCALATED: f"Now {alert.severity}. ",
             NoticeKind.REOPENED: f"Reopened{by}. ",

@@ -1,4 +1,4 @@
-"""What the router sends by the clock: daily digests, and word of failing channels."""
+"""What the router sends by the clock: daily digests, and word of failing channels and tokens."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -16,12 +16,13 @@ from model.channels import ChannelKind
 from model.messages import Failure, Notice, NoticeKind
 from model.paging import MAX_PAGE_SIZE, PageRequest
 from model.routing import AudienceKind, Destination, address_of
-from persistence import outbox, routing
+from persistence import health, outbox, routing
 from persistence.routing import SentDigest
 
 _GRACE = timedelta(minutes=1)
 _FAILURES_IN_A_ROW = 3
 _NEEDS_AN_ADMIN = (Failure.DESTINATION_GONE, Failure.CREDENTIALS_REFUSED)
+_TOKEN_WARNING = timedelta(days=14)
 _ONE_OUTAGE = timedelta(hours=1)
 
 
@@ -73,7 +74,12 @@ def _is_the_relay(destination: Destination) -> bool:
     return is_mail and destination.last_failure is not Failure.RECIPIENT_REFUSED
 
 
-def _tell_admins(this_round: Round, sentence: str, broken: Collection[str] = ()) -> None:
+def _tell_admins(
+    this_round: Round,
+    sentence: str,
+    broken: Collection[str] = (),
+    about: NoticeKind = NoticeKind.CHANNEL_FAILING,
+) -> None:
     """Through the default channels that work, else through all that do, and by mail."""
     kind, users = AudienceKind.OPERATOR, this_round.store.mirror.records.users
     working = [
@@ -87,7 +93,7 @@ def _tell_admins(this_round: Round, sentence: str, broken: Collection[str] = ())
         *(each for channel in chosen for each in of_channel(kind, channel)),
         *(each for user in users if user.role is Role.ADMIN for each in of_user(kind, user)),
     ]
-    notice = Notice(NoticeKind.CHANNEL_FAILING, this_round.now, sentence)
+    notice = Notice(about, this_round.now, sentence)
     reachable = (each for each in audiences if each.destination not in broken)
     circumstances = Circumstances(this_round.is_sending)
     this_round.tell(reachable, (), circumstances, Subject(lambda _: notice))
@@ -135,3 +141,23 @@ async def report_failing_channels(this_round: Round) -> None:
             _report(this_round, "Mail", each, broken)
     if fresh:
         await outbox.mark_reported(this_round.sql, [each.destination for each in fresh])
+
+
+async def report_expiring_tokens(this_round: Round) -> None:
+    """Once for each ingestion token."""
+    now, tokens = this_round.now, this_round.store.mirror.records.tokens
+    expiring = [
+        token.id
+        for token in tokens
+        if token.expires_at
+        and now < token.expires_at <= now + _TOKEN_WARNING
+        and not (token.user_id or token.revoked_at)
+    ]
+    for token in tokens.each(
+        await health.note_warned(this_round.sql, expiring) if expiring else ()
+    ):
+        sentence = (
+            f"The ingestion token {token.name} expires at {token.expires_at:%Y-%m-%d %H:%M} UTC. "
+            "Give its producer a new one."
+        )
+        _tell_admins(this_round, sentence, about=NoticeKind.TOKEN_EXPIRING)

@@ -157,3 +157,4 @@ class Router:
             if self._is_sending:
                 await reminders.send_daily_digests(this_round)
                 await reminders.report_failing_channels(this_round)
+                await reminders.report_expiring_tokens(this_round)

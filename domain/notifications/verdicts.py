@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from model.alerts import AlertType, Severity, StatusReason
+from model.alerts import AlertType, StatusReason
 from model.channels import Channel
 from model.events import AlertChange, AlertEventKind
 from model.messages import NoticeKind
 from model.routing import Audience, Reason
+from model.severity import Severity
 
 # Each sighting of these is another problem. Of the rest, it is the same one continuing.
 _EACH_IS_NEWS = (AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA, AlertType.DISTRIBUTION_ANOMALY)

@@ -8,6 +8,7 @@ from model.access import DEFAULT_PREFERENCES, Preferences, Token, User
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
+from model.health import DEFAULT_FAILURE_THRESHOLD, SourceHealth
 from model.recipients import Following, RecipientConfig
 from model.values import Record
 
@@ -73,6 +74,7 @@ class Records:
         self.channels = registry(Channel)
         self.recipient_configs = registry(RecipientConfig)
         self.followings = registry(Following)
+        self.source_healths = registry(SourceHealth)
         self._preferences = registry(Preferences)
 
     def of(self, record_type: type[R]) -> Registry[R]:
@@ -90,6 +92,14 @@ class Records:
 
     def recipient_config(self, entity_id: int) -> RecipientConfig:
         return self.recipient_configs.get(entity_id) or RecipientConfig(entity_id)
+
+    def source_health(self, source_id: int) -> SourceHealth:
+        return self.source_healths.get(source_id) or SourceHealth(source_id)
+
+    def is_unhealthy(self, source_id: int) -> bool:
+        """A threshold of 0 turns off the alert, and leaves this judgement."""
+        threshold = self.preferences.source_failure_threshold or DEFAULT_FAILURE_THRESHOLD
+        return self.source_health(source_id).failure_count >= threshold
 
     def live_channel(self, channel_id: int | None) -> Channel | None:
         channel = self.channels.get(channel_id)

@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from channels.outbound import Outbound
-from model.alerts import AlertStatus, AlertType, Severity
+from model.alerts import AlertStatus, AlertType
 from model.catalog import EntityKind
 from model.messages import AlertFacts, EntityFacts, Message, Notice, NoticeKind
+from model.severity import Severity
 from model.shapes import Link
 from tests.receivers.base import client_tls
 

@@ -1,0 +1,1 @@
+"""Watching for what fails quietly."""

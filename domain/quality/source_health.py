@@ -1,0 +1,147 @@
+"""Counts a data source's failures in a row, and alerts once when they cross the threshold."""
+
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from domain.access.session import Session
+from domain.alerts import wording
+from domain.alerts.reconciler import Reconciler
+from domain.catalog.homes import refer_to
+from domain.state.change import Change
+from domain.state.records import Records
+from domain.state.store import Store
+from model.access import Token
+from model.alerts import AlertType, StatusReason
+from model.catalog import DataSource
+from model.errors import Invalid
+from model.health import PollFailure, SourceHealth
+from persistence import health as stored
+from persistence.health import Heartbeat
+
+_TYPE = AlertType.SOURCE_UNHEALTHY
+_HEARTBEAT_RANGE = range(60, 366 * 86_400 + 1)
+
+
+async def _settle(change: Change, reconciler: Reconciler, health: SourceHealth) -> None:
+    """Store the source's health, and bring in line its alert, which is on its own ODDRN."""
+    threshold, ledger = change.records.preferences.source_failure_threshold, reconciler.ledger
+    is_due = not health.is_alerted and 0 < threshold <= health.failure_count
+    is_over = health.is_alerted and not (threshold and health.failure_count)
+    if is_due or is_over:
+        source = change.records.sources[health.id]
+        entity = refer_to(change, source.oddrn, None)
+        await ledger.load([entity.id])
+        if is_over:
+            reason = StatusReason.TURNED_OFF if health.failure_count else StatusReason.RECOVERED
+            for alert in ledger.open_alerts(entity.id, _TYPE):
+                ledger.set_status(alert, reason)
+            health = replace(health, is_alerted=False)
+        elif not (entity.is_deleted or reconciler.holds.is_held(_TYPE, entity)):
+            ledger.observe(wording.unhealthy_source(source, health, entity, change.now))
+            health = replace(health, is_alerted=True)
+    if health != change.records.source_health(health.id):
+        change.save(health)
+
+
+async def record_poll(
+    change: Change,
+    reconciler: Reconciler,
+    source_id: int,
+    token: Token,
+    failure: PollFailure | None,
+) -> None:
+    """Any report of entities or runs counts as a poll that worked."""
+    health = change.records.source_health(source_id)
+    if token.user_id is None and token.id not in health.token_ids:
+        health = replace(health, token_ids=(*health.token_ids, token.id))
+    if failure:
+        since = health.failing_since or change.now
+        health = replace(
+            health, failure_count=health.failure_count + 1, failure=failure, failing_since=since
+        )
+    else:
+        health = replace(health, failure_count=0, failure=None, failing_since=None)
+        if health.heartbeat_seconds:
+            stored.put_heartbeat(change.writes, Heartbeat(source_id, change.now, change.now))
+    await _settle(change, reconciler, health)
+
+
+def _still_to_count(records: Records, token: Token) -> list[int]:
+    """The token's sources that are not yet unhealthy, so a dead token cannot write without end."""
+    named = (records.sources.find(oddrn) for oddrn in token.source_oddrns or ())
+    source_ids = {source.id for source in named if source}
+    source_ids.update(each.id for each in records.source_healths if token.id in each.token_ids)
+    return sorted(each for each in source_ids if not records.is_unhealthy(each))
+
+
+async def record_refusal(session: Session) -> None:
+    """A request with an ingestion token that has expired or been revoked is a failed poll."""
+    records = session.store.mirror.records
+    token = records.tokens.find(session.secret_hash)
+    if token and token.user_id is None and _still_to_count(records, token):
+        failure = PollFailure.TOKEN_REVOKED if token.revoked_at else PollFailure.TOKEN_EXPIRED
+        async with session.store.change() as change, Reconciler(change) as reconciler:
+            for source_id in _still_to_count(change.records, token):
+                await record_poll(change, reconciler, source_id, token, failure)
+
+
+async def set_heartbeat(session: Session, source_id: int, seconds: int | None) -> DataSource:
+    async with session.change() as (change, viewer), Reconciler(change) as reconciler:
+        source = viewer.find(DataSource, source_id, "dataSourceId")
+        viewer.require_editor("set a heartbeat")
+        if seconds is not None and seconds not in _HEARTBEAT_RANGE:
+            raise Invalid("Give from 60 seconds to a year.", "intervalSeconds")
+        health = replace(change.records.source_health(source.id), heartbeat_seconds=seconds)
+        if health.failure is PollFailure.SILENT:
+            # The silence is no longer a fault, which is not to say that it has ended.
+            entity = change.records.entities.find(source.oddrn)
+            await reconciler.ledger.load([entity.id] if entity else [])
+            for alert in reconciler.ledger.open_alerts(entity.id, _TYPE) if entity else ():
+                reconciler.ledger.set_status(alert, StatusReason.TURNED_OFF)
+            health = SourceHealth(source.id, heartbeat_seconds=seconds, token_ids=health.token_ids)
+        change.save(health)
+        stored.put_heartbeat(change.writes, Heartbeat(source.id, change.now, change.now))
+        return source
+
+
+class SourceWatch:
+    """Counts missed heartbeats, and settles what a halt or a change of threshold has left."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._has_run = False
+
+    async def run_once(self) -> None:
+        healths = self._store.mirror.records.source_healths
+        if any(each.heartbeat_seconds or each.failure_count for each in healths):
+            async with self._store.change() as change, Reconciler(change) as reconciler:
+                watched = list(change.records.source_healths)
+                beating = [each.id for each in watched if each.heartbeat_seconds]
+                beats = {
+                    each.source_id: each for each in await stored.heartbeats(change.sql, beating)
+                }
+                for health in watched:
+                    if health.id in beats:
+                        health = self._with_missed_beats(change, health, beats[health.id])
+                    await _settle(change, reconciler, health)
+        self._has_run = True
+
+    def _with_missed_beats(
+        self, change: Change, health: SourceHealth, beat: Heartbeat
+    ) -> SourceHealth:
+        # Nobody could be heard while no Tocsin was running.
+        heard_at = (
+            beat.heard_at if self._has_run else beat.heard_at + (change.now - beat.watched_at)
+        )
+        stored.put_heartbeat(change.writes, Heartbeat(health.id, heard_at, change.now))
+        interval = timedelta(seconds=health.heartbeat_seconds or 0)
+        missed = (change.now - heard_at) // interval
+        if missed <= health.failure_count:
+            return health
+        return replace(
+            health,
+            failure_count=missed,
+            failure=health.failure or PollFailure.SILENT,
+            failing_since=health.failing_since or heard_at + interval,
+        )

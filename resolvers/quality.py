@@ -1,0 +1,108 @@
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Protocol
+
+from domain.catalog import editing
+from domain.quality import source_health
+from domain.quality.poll_failures import classify
+from model.alerts import AlertType, RunStatus
+from model.catalog import DataSource, Entity, EntityKind, LineageGraph
+from model.health import SourceHealth
+from model.ids import parse_id
+from model.reports import Batch, PollReport, RunReport
+from model.severity import Severity
+from model.shapes import Shape
+from model.text import MAX_LONG_TEXT, MAX_NAME, MAX_NOTE, checked_oddrn, clean, one_line, typed_text
+from model.values import digest
+from resolvers.context import Context
+from resolvers.ingestion import ingest
+from resolvers.outcomes import Outcome
+
+
+class ClauseInput(Protocol):
+    name: str
+    message: str | None
+
+
+class ContractResultInput(Protocol):
+    data_source_oddrn: str
+    contract_oddrn: str
+    name: str
+    target_oddrn: str
+    run_id: str
+    ended_at: datetime
+    severity: Severity | None
+
+    @property
+    def failed_clauses(self) -> Sequence[ClauseInput]: ...
+
+
+def _violation(clauses: Sequence[ClauseInput]) -> str | None:
+    """The first line, which goes into the summary, names them all."""
+    names = [one_line(each.name, MAX_NAME) for each in clauses]
+    said = (
+        f"{name}: {one_line(c.message, MAX_NOTE)}"
+        for name, c in zip(names, clauses, strict=True)
+        if c.message
+    )
+    return clean("\n".join([", ".join(names), *said]), MAX_LONG_TEXT) if clauses else None
+
+
+async def report_contract(context: Context, given: ContractResultInput) -> Outcome:
+    await context.service.intake.admit(context.session)
+    oddrn, alert_type = (
+        checked_oddrn(given.contract_oddrn, "input", "contractOddrn"),
+        AlertType.CONTRACT_VIOLATION,
+    )
+    run_id = typed_text(given.run_id, MAX_NAME, "input", "runId")
+    contract = Shape(
+        oddrn=oddrn,
+        name=typed_text(given.name, MAX_NAME, "input", "name"),
+        kind=EntityKind.DATA_CONTRACT,
+        datasets=(checked_oddrn(given.target_oddrn, "input", "targetOddrn"),),
+    )
+    run = RunReport(
+        place="input",
+        job_oddrn=oddrn,
+        type=alert_type,
+        key=digest((alert_type, run_id)),
+        name=run_id,
+        status=RunStatus.FAILED if given.failed_clauses else RunStatus.SUCCESS,
+        started_at=None,
+        ended_at=given.ended_at,
+        reason=_violation(given.failed_clauses),
+        severity=given.severity,
+    )
+    source_oddrn = checked_oddrn(given.data_source_oddrn, "input", "dataSourceOddrn")
+    return await ingest(context, Batch("graphql", source_oddrn, shapes=(contract,), runs=(run,)))
+
+
+async def report_poll(
+    context: Context, source_oddrn: str, is_success: bool, error: str | None
+) -> Outcome:
+    await context.service.intake.admit(context.session)
+    source_oddrn = checked_oddrn(source_oddrn, "input", "dataSourceOddrn")
+    poll = PollReport("input", source_oddrn, None if is_success else classify(error))
+    return await ingest(context, Batch("graphql", polls=(poll,)))
+
+
+def health(context: Context, source: DataSource) -> SourceHealth:
+    return context.records.source_health(source.id)
+
+
+def is_unhealthy(context: Context, of: SourceHealth) -> bool:
+    return context.records.is_unhealthy(of.id)
+
+
+def unhealthy_sources(context: Context, graph: LineageGraph) -> list[DataSource]:
+    return context.sight.unhealthy_sources_of(node.entity.id for node in graph.nodes)
+
+
+async def set_heartbeat(context: Context, source_id: str, seconds: int | None) -> DataSource:
+    return await source_health.set_heartbeat(
+        context.session, parse_id(DataSource, source_id), seconds
+    )
+
+
+async def set_severity(context: Context, entity_id: str, severity: Severity | None) -> Entity:
+    return await editing.set_severity(context.session, parse_id(Entity, entity_id), severity)

@@ -1,0 +1,153 @@
+from datetime import timedelta
+
+import pytest
+
+from domain.quality.poll_failures import classify
+from tests.harness import Clock, running_server
+from tests.odd import SOURCE, START, job, run, stamp, table
+
+HEALTH = "{ dataSources { nodes { health { isUnhealthy failureCount failure } } } }"
+
+
+@pytest.fixture
+async def admin(notifying):
+    await notifying.admin.register(SOURCE, "Warehouse")
+    return notifying.admin
+
+
+async def poll(caller, *outcomes, error="HTTP 403 for https://x.example/?sig=s3cret"):
+    for is_success in outcomes:
+        given = {"dataSourceOddrn": SOURCE, "isSuccess": is_success, "error": error}
+        await caller.do("pollReport", input=given)
+
+
+async def health(admin):
+    return tuple((await admin.query(HEALTH))["nodes"][0]["health"].values())
+
+
+async def set_heartbeat(admin, seconds):
+    source_id = (await admin.named("dataSources"))["Warehouse"]
+    await admin.do("dataSourceHeartbeatSet", dataSourceId=source_id, intervalSeconds=seconds)
+
+
+async def reasons(admin):
+    return [each["statusReason"] for each in await admin.alerts(types=["SOURCE_UNHEALTHY"])]
+
+
+async def test_three_failures_in_a_row_alert_once_and_recovery_follows(notifying, admin, sql):
+    hook, producer = await notifying.webhook(isDefault=True), await admin.new_producer()
+    await poll(producer, False, False, True, False, False)
+    assert (await reasons(admin), await health(admin)) == ([], (False, 2, "AUTH_FAILED"))
+    notifying.server.clock.advance(minutes=30)
+    await poll(producer, False, False, False)
+    assert await health(admin) == (True, 5, "AUTH_FAILED")
+    await poll(producer, True)
+    await notifying.settle()
+    assert [each["data"]["sentence"] for each in hook.accepted] == [
+        "Data source Warehouse is not reporting: it refuses the collector's credentials.",
+        "Data source Warehouse is reporting again.",
+    ]
+    assert hook.accepted[0]["data"]["alert"]["failing_for_seconds"] == 1800
+    assert "s3cret" not in await sql.fetchval("SELECT json_agg(events)::text FROM events")
+
+
+async def test_odds_collector_alerts_count_and_an_ingest_is_a_good_poll(admin):
+    item = {"data_source_oddrn": SOURCE, "message": "boom", "type": "DATA_SOURCE_CONNECTION_ERROR"}
+    outsider = await admin.new_producer(dataSourceOddrns=["//other"])
+    assert (await outsider.post("/ingestion/alerts", json={"items": [item]})).status_code == 403
+    assert (await admin.post("/ingestion/alerts", json={"items": [item] * 3})).status_code == 200
+    assert await health(admin) == (True, 3, "UNREACHABLE")
+    await admin.ingest(table("t"))
+    assert await reasons(admin) == ["RECOVERED"]
+
+
+async def test_a_threshold_of_0_turns_the_alert_off_and_leaves_the_badge(notifying, admin):
+    await poll(admin, False, False, False)
+    await admin.do("settingsUpdate", input={"sourceFailureThreshold": 0})
+    await poll(admin, False)
+    assert (await reasons(admin), await health(admin)) == (["TURNED_OFF"], (True, 4, "AUTH_FAILED"))
+    await admin.do("settingsUpdate", input={"sourceFailureThreshold": 4})
+    await notifying.settle()
+    assert await reasons(admin) == ["RAISED", "TURNED_OFF"]
+
+
+async def test_a_window_holds_it_and_a_persons_resolution_stands(notifying, admin):
+    target = {"dataSourceId": (await admin.named("dataSources"))["Warehouse"]}
+    window = {"target": target, "until": {"duration": "HOUR"}, "reason": "Upgrade"}
+    await admin.do("maintenanceWindowCreate", input=window)
+    await poll(admin, False, False, False)
+    assert await reasons(admin) == []
+    await notifying.settle(hours=1)
+    await admin.do("alertResolve", id=(await admin.alerts())[0]["id"])
+    await poll(admin, False)
+    await notifying.settle()
+    assert await reasons(admin) == ["RESOLVED_BY_HAND"]
+
+
+async def test_each_missed_heartbeat_is_a_failure(notifying, admin):
+    await set_heartbeat(admin, 600)
+    await notifying.settle(minutes=25)
+    await admin.ingest(run("load", "SUCCESS", 1))
+    await notifying.settle(minutes=29)
+    assert (await reasons(admin), await health(admin)) == ([], (False, 2, "SILENT"))
+    await notifying.settle(minutes=1)
+    assert await reasons(admin) == ["RAISED"]
+    await set_heartbeat(admin, None)
+    await notifying.settle(days=1)
+    assert (await reasons(admin), await health(admin)) == (["TURNED_OFF"], (False, 0, None))
+
+
+async def test_the_time_that_tocsin_was_down_is_no_silence(dsn):
+    clock = Clock()
+    async with running_server(dsn, clock) as server:
+        await server.admin.register(SOURCE, "Warehouse")
+        await set_heartbeat(server.admin, 600)
+        await server.pass_time(minutes=15)
+    clock.advance(days=1)
+    async with running_server(dsn, clock) as server:
+        await server.pass_time()
+        assert await health(server.admin) == (False, 1, "SILENT")
+        await server.pass_time(minutes=15)
+        assert await reasons(server.admin) == ["RAISED"]
+
+
+async def test_admins_hear_before_a_token_expires_and_its_refusals_are_failures(notifying, admin):
+    hook = await notifying.webhook(isDefault=True)
+    producer = await admin.new_producer(expiresAt=stamp(START + timedelta(days=20)))
+    await producer.ingest(table("t"))
+    await notifying.settle(days=6, seconds=-1)
+    assert hook.accepted == []
+    for _ in range(2):
+        await notifying.settle(days=7, seconds=1)
+    assert [each["type"] for each in hook.accepted] == ["token.expiring"]
+    assert await producer.error_code("mutation { __typename }") == "UNAUTHENTICATED"
+    for _ in range(4):
+        assert (await producer.send(table("t"))).status_code == 401
+    assert (await reasons(admin), await health(admin)) == (["RAISED"], (True, 3, "TOKEN_EXPIRED"))
+
+
+async def test_messages_and_lineage_say_when_downstream_may_be_incomplete(notifying, admin):
+    await admin.ingest(job("reads", ["//etl/load"]))
+    await poll(admin, False, False, False)
+    await notifying.channel("list", {"email": {"addresses": ["ops@example.com"]}}, isDefault=True)
+    for name, is_doubtful in (("//etl/load", True), ("//etl/apart", False)):
+        await admin.ingest(run(name, "FAILED", START), source="//etl")
+        await notifying.mailed()
+        assert ("May be incomplete" in notifying.mails[0].text) is is_doubtful
+        graph = (await admin.entity(name, "lineage { unhealthySources { name } }"))["lineage"]
+        assert graph["unhealthySources"] == [{"name": "Warehouse"}] * is_doubtful
+
+
+@pytest.mark.parametrize(
+    ("error", "failure"),
+    [
+        ('FATAL: password authentication failed for user "etl"', "AUTH_FAILED"),
+        ("Server returned 429", "RATE_LIMITED"),
+        ("Read timed out. (read timeout=10)", "TIMED_OUT"),
+        ("connection to db:404 (connect_timeout=5) failed: Connection refused", "UNREACHABLE"),
+        ('database "shop" does not exist', "NOT_FOUND"),
+        ("KeyError after 403 rows", "COLLECTOR_ERROR"),
+    ],
+)
+def test_errors_are_classified(error, failure):
+    assert classify(error) == failure
