@@ -1,5 +1,4 @@
 import argparse
-import asyncio
 import gc
 import resource
 import shutil
@@ -9,7 +8,7 @@ from pathlib import Path
 import platformdirs
 import uvloop
 
-from benchmarks import delivery, estate, fanout, reads, writes
+from benchmarks import delivery, estate, fanout, monitors, reads, writes
 from benchmarks.server import started
 from benchmarks.timing import report
 
@@ -18,6 +17,7 @@ PARTS = {
     "writes": writes.measure,
     "fanout": fanout.measure,
     "delivery": delivery.measure,
+    "monitors": monitors.measure,
 }
 _IDLE_SECONDS = 10
 
@@ -51,11 +51,7 @@ async def main(options: argparse.Namespace) -> None:
                         )
                     )
                     report("Start, with the embedded Postgres", server.seconds_to_start, "s")
-                    before = server.cpu_seconds()
-                    await asyncio.sleep(_IDLE_SECONDS)
-                    report(
-                        "Idle", (server.cpu_seconds() - before) / _IDLE_SECONDS * 100, "% of a core"
-                    )
+                    report("Idle", await server.load(_IDLE_SECONDS), "% of a core")
                     report("Memory at rest", server.megabytes(), "MB")
                 await PARTS[part](server, tokens, options.seconds)
                 report(f"Memory after {part}", server.megabytes(), "MB")

@@ -17,7 +17,8 @@ from benchmarks.server import Server
 
 SOURCES = [f"//postgresql/host/warehouse{n}/databases/dwh" for n in range(10)]
 TEAMS, USERS, TAGS = 200, 1_000, 50
-_START = datetime(2026, 12, 1, tzinfo=UTC)
+# Too long ago for any job to be overdue, so that the estate is the same on any day.
+_START = datetime(2026, 10, 1, tzinfo=UTC)
 _REASONS = ["Connection reset by peer", "Out of memory", "Deadlock detected", "Permission denied"]
 
 Item = dict[str, Any]
@@ -158,4 +159,6 @@ async def build(server: Server, estate: Estate) -> list[str]:
         await server.post("/ingestion/entities", entity_list(batch))
     groups = (msgspec.json.encode({"alerts": each}) for each in batches(estate.anomalies(), 1_000))
     await _post_all(server, "/ingestion/alert/alertmanager", groups)
-    return [await _create_user(server, number) for number in range(USERS)]
+    tokens = [await _create_user(server, number) for number in range(USERS)]
+    await server.until_quiet()
+    return tokens

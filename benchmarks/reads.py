@@ -73,7 +73,7 @@ async def measure(server: Server, tokens: list[str], seconds: float) -> None:
         report(name, await median_ms(dashboard(), 300), "ms")
         report("  a team's first request, which walks its lineage", statistics.median(firsts), "ms")
         for name, wanted in (
-            ("  within the last week", {"since": "2026-12-22T00:00:00Z"}),
+            ("  within the last week", {"since": "2026-10-22T00:00:00Z"}),
             ("  with a search for a common word", {"search": "deadlock"}),
             ("  with a search for one table", {"search": "table_1234 "}),
         ):

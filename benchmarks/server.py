@@ -45,7 +45,19 @@ class Server:
         pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
-    def cpu_seconds(self) -> float:
+    async def load(self, seconds: float) -> float:
+        """The percentage of a core that it uses over that time."""
+        before = self._cpu_seconds()
+        await asyncio.sleep(seconds)
+        return (self._cpu_seconds() - before) / seconds * 100
+
+    async def until_quiet(self) -> None:
+        """Wait out the first check of each new job."""
+        async with asyncio.timeout(300):
+            while await self.load(6) > 3:
+                pass
+
+    def _cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.pid}/stat").read_text().split()
         return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 

@@ -12,6 +12,7 @@ from domain.ingestion.intake import Intake
 from domain.notifications.dispatcher import Dispatcher
 from domain.notifications.post import Post
 from domain.notifications.router import Router
+from domain.quality.job_monitor import JobMonitor
 from domain.quality.source_health import SourceWatch
 from domain.retention import Retention, clean_up
 from domain.state.store import Store
@@ -24,7 +25,7 @@ logger = logging.getLogger("tocsin")
 
 _RETRY_SECONDS = 1.0
 _HALT_WATCH_SECONDS = 1.0
-_SOURCE_WATCH_SECONDS = 10.0
+_MONITOR_SECONDS = 5.0
 _OUTBOX_POLL_SECONDS = 0.5
 _LAST_SENDS_SECONDS = 3.0
 _CLEAN_UP_SECONDS = 3600.0
@@ -56,6 +57,7 @@ class Service:
         self.intake = Intake(store)
         self.feed = Feed(store)
         self.source_watch = SourceWatch(store)
+        self.job_monitor = JobMonitor(store)
         self.halt_watch = HaltWatch(store)
 
     @asynccontextmanager
@@ -71,7 +73,8 @@ class Service:
                 _repeat(self.router.step),
                 _repeat(self.dispatcher.poll, _OUTBOX_POLL_SECONDS),
                 _repeat(self.halt_watch.run_once, _HALT_WATCH_SECONDS),
-                _repeat(self.source_watch.run_once, _SOURCE_WATCH_SECONDS),
+                _repeat(self.source_watch.run_once, _MONITOR_SECONDS),
+                _repeat(self.job_monitor.run_once, _MONITOR_SECONDS),
                 _repeat(cleaning, _CLEAN_UP_SECONDS, _FIRST_CLEAN_UP_SECONDS),
             )
         ]

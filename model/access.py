@@ -56,6 +56,10 @@ class Preferences(Record, frozen=True):
 
     resolves_anomalies: bool = False
     source_failure_threshold: int = DEFAULT_FAILURE_THRESHOLD
+    watches_duration: bool = True
+    watches_overdue: bool = True
+    duration_deviations: float = 3.0
+    overdue_margin_percent: float = 25.0
 
 
 DEFAULT_PREFERENCES = Preferences(id=1)

@@ -146,7 +146,25 @@ class SourceHealthDetails(Tagged, frozen=True):
     failure_count: int
 
 
-Details = RunDetails | SchemaChangeDetails | AnomalyDetails | SourceHealthDetails
+class DurationDetails(Tagged, frozen=True):
+    seconds: float
+    usual_seconds: float
+    deviations: float
+
+
+class OverdueDetails(Tagged, frozen=True):
+    due_at: datetime
+    last_success_at: datetime | None
+
+
+Details = (
+    RunDetails
+    | SchemaChangeDetails
+    | AnomalyDetails
+    | SourceHealthDetails
+    | DurationDetails
+    | OverdueDetails
+)
 
 
 class Sighting(Value, frozen=True):

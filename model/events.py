@@ -15,6 +15,7 @@ from model.recipients import Following, RecipientConfig
 from model.severity import Severity
 from model.shapes import Finding
 from model.values import Tagged, Value
+from model.watches import JobWatch
 
 
 class AlertEventKind(StrEnum):
@@ -106,6 +107,7 @@ SavedRecord = (
     | RecipientConfig
     | Following
     | SourceHealth
+    | JobWatch
 )
 Body = AlertChange | EntityChange | SchemaBreak | FailureHeld | SavedRecord
 

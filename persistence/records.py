@@ -11,6 +11,7 @@ from model.halts import HaltConfig, MaintenanceWindow
 from model.health import SourceHealth
 from model.recipients import Following, RecipientConfig
 from model.values import Record
+from model.watches import JobWatch
 from persistence import tables
 from persistence.database import Sql
 from persistence.rows import Query, Writes
@@ -30,6 +31,7 @@ _TABLES: dict[type[Record], Table] = {
     RecipientConfig: tables.recipient_configs,
     Following: tables.followings,
     SourceHealth: tables.source_healths,
+    JobWatch: tables.job_watches,
 }
 _CHUNK = 10_000
 _NEXT_CHUNKS = [

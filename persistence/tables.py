@@ -13,6 +13,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     DateTime,
+    Double,
     ForeignKey,
     Index,
     Integer,
@@ -73,6 +74,10 @@ preferences = Table(
     _key(),
     _required("resolves_anomalies", Boolean),
     Column("source_failure_threshold", Integer, nullable=False, server_default="3"),
+    Column("watches_duration", Boolean, nullable=False, server_default="true"),
+    Column("watches_overdue", Boolean, nullable=False, server_default="true"),
+    Column("duration_deviations", Double, nullable=False, server_default="3"),
+    Column("overdue_margin_percent", Double, nullable=False, server_default="25"),
 )
 
 owners = Table("owners", metadata, _key(), _required("name", Text, unique=True))
@@ -432,3 +437,31 @@ heartbeats = Table(
 )
 
 warned_tokens = Table("warned_tokens", metadata, _key("token_id"))
+
+job_watches = Table(
+    "job_watches",
+    metadata,
+    _key(),
+    _required("set_at", Instant),
+    Column("watches_duration", Boolean),
+    Column("watches_overdue", Boolean),
+    Column("deviations", Double),
+    Column("margin_percent", Double),
+    Column("cadence_seconds", Integer),
+    Column("cron", Text),
+    Column("time_zone", Text),
+)
+
+job_checks = Table(
+    "job_checks",
+    metadata,
+    _key("job_id"),
+    Column("check_at", Instant),
+    Column("excused_until", Instant),
+    Column("succeeded_at", Instant),
+    _required("is_overdue", Boolean),
+    _required("is_unusual", Boolean),
+    Index("job_checks_in_order", "check_at", postgresql_where=text("check_at IS NOT NULL")),
+)
+
+job_watch_clock = Table("job_watch_clock", metadata, _key(), _required("watched_at", Instant))

@@ -1,6 +1,7 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from domain import preferences as installation
 from domain.access import tokens, users
 from model.access import IssuedToken, Preferences, Role, Token, User, UserEdit
 from model.catalog import Namespace, Owner
@@ -82,7 +83,5 @@ async def revoke_token(context: Context, token_id: str) -> Token:
     return await tokens.revoke_token(context.session, parse_id(Token, token_id))
 
 
-async def set_preferences(
-    context: Context, resolves_anomalies: bool | None, threshold: int | None
-) -> Preferences:
-    return await users.set_preferences(context.session, resolves_anomalies, threshold)
+async def set_preferences(context: Context, wanted: Mapping[str, object]) -> Preferences:
+    return await installation.set_preferences(context.session, wanted)

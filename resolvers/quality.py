@@ -2,8 +2,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from domain.catalog import editing
-from domain.quality import source_health
+from domain.quality import source_health, watch_settings
 from domain.quality.poll_failures import classify
 from model.alerts import AlertType, RunStatus
 from model.catalog import DataSource, Entity, EntityKind, LineageGraph
@@ -14,6 +16,7 @@ from model.severity import Severity
 from model.shapes import Shape
 from model.text import MAX_LONG_TEXT, MAX_NAME, MAX_NOTE, checked_oddrn, clean, one_line, typed_text
 from model.values import digest
+from model.watches import JobWatch
 from resolvers.context import Context
 from resolvers.ingestion import ingest
 from resolvers.outcomes import Outcome
@@ -106,3 +109,25 @@ async def set_heartbeat(context: Context, source_id: str, seconds: int | None) -
 
 async def set_severity(context: Context, entity_id: str, severity: Severity | None) -> Entity:
     return await editing.set_severity(context.session, parse_id(Entity, entity_id), severity)
+
+
+def watch_of(context: Context, job: Entity) -> JobWatch:
+    return context.records.job_watch(job.id)
+
+
+def _watching(context: Context, watch: JobWatch) -> watch_settings.Watching:
+    return watch_settings.watching(context.sight.store.mirror, context.records.entities[watch.id])
+
+
+def is_duration_watched(context: Context, watch: JobWatch) -> bool:
+    return _watching(context, watch).deviations is not None
+
+
+def is_overdue_watched(context: Context, watch: JobWatch) -> bool:
+    return _watching(context, watch).margin_percent is not None
+
+
+async def set_watch(context: Context, entity_id: str, watch: JobWatch) -> Entity:
+    return await watch_settings.set_watch(
+        context.session, replace(watch, id=parse_id(Entity, entity_id))
+    )

@@ -22,6 +22,9 @@ from schema.groupings import Namespace, Owner
 
 _OWNER_NAMES = "The owners (a person, teams) that this user acts for. Missing ones are created."
 _THRESHOLD = "After how many failed polls in a row a data source alerts. 0: never. At first 3."
+_UNASKED = "Whether top-level jobs that someone follows are watched for this unasked. At first on."
+_DEVIATIONS = "How many standard deviations make a duration unusual, from 1 to 100. At first 3."
+_MARGIN = "What is added to a job's cadence before it is overdue, up to 1,000. At first 25."
 _EXPIRY = "When the token stops working. Omitted: never."
 
 
@@ -53,6 +56,10 @@ class Settings:
         "Whether an anomaly's alert closes when its monitor says resolved. Off at first."
     )
     source_failure_threshold: int = plain(_THRESHOLD)
+    watches_duration: bool = plain(_UNASKED)
+    watches_overdue: bool = plain(_UNASKED)
+    duration_deviations: float = plain(_DEVIATIONS)
+    overdue_margin_percent: float = plain(_MARGIN)
 
 
 @strawberry.type
@@ -96,6 +103,10 @@ class IngestionTokenCreateInput:
 class SettingsUpdateInput:
     resolves_anomalies: bool | None = optional("Close an anomaly's alert when it stops firing.")
     source_failure_threshold: int | None = optional(_THRESHOLD)
+    watches_duration: bool | None = optional(_UNASKED)
+    watches_overdue: bool | None = optional(_UNASKED)
+    duration_deviations: float | None = optional(_DEVIATIONS)
+    overdue_margin_percent: float | None = optional(_MARGIN)
 
 
 @strawberry.type(description="The outcome of changing a user.")
@@ -175,6 +186,4 @@ class AccessMutations:
     async def settings_update(
         info: Info, input: Annotated[SettingsUpdateInput, about("What to change.")]
     ) -> Any:
-        return await access.set_preferences(
-            info.context, input.resolves_anomalies, input.source_failure_threshold
-        )
+        return await access.set_preferences(info.context, vars(input))

@@ -64,8 +64,26 @@ class SourceHealthDetails:
     failure_count: int = plain("How many there had been in a row.")
 
 
+@describes(model.DurationDetails, "How a run's duration compares with the job's history.")
+class DurationDetails:
+    seconds: float = plain("How long it took.")
+    usual_seconds: float = plain("The mean of the successes before it.")
+    deviations: float = plain("How many standard deviations lie between the two.")
+
+
+@describes(model.OverdueDetails, "The success that did not come.")
+class OverdueDetails:
+    due_at: datetime = plain("When it was due at the latest.")
+    last_success_at: datetime | None = plain("Null if the job has never succeeded.")
+
+
 AlertDetails = Annotated[
-    RunDetails | SchemaChangeDetails | AnomalyDetails | SourceHealthDetails,
+    RunDetails
+    | SchemaChangeDetails
+    | AnomalyDetails
+    | SourceHealthDetails
+    | DurationDetails
+    | OverdueDetails,
     strawberry.union("AlertDetails", description="What varies with an alert's type."),
 ]
 

@@ -29,6 +29,7 @@ from schema.fields import (
 from schema.groupings import DataSource, Namespace, Owner, Tag
 from schema.halts import HaltConfig
 from schema.recipients import RecipientConfig
+from schema.watches import JobWatch
 
 
 @strawberry.type(description="A column of a dataset, or a part of one.")
@@ -152,6 +153,7 @@ class Entity(Node):
     groups: CountedConnection[EntityRef] = paged(catalog.groups, "The groups it is in, by name.")
     runs: Connection[Run] = paged(catalog.runs, "Its runs, latest first.")
     activity: Connection[Activity] = paged(catalog.activities, "What happened to it, newest first.")
+    watch: JobWatch = computed(quality.watch_of, "How its runs are watched, if it has any.")
     halt_config: HaltConfig = computed(halts.config_of, "Its own halts.")
     recipient_config: RecipientConfig = computed(recipients.config_of, "Who follows it.")
     open_alert_count: int = computed(

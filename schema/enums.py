@@ -19,8 +19,8 @@ expose_enum(
     BACKWARDS_INCOMPATIBLE_SCHEMA="A field or a link was dropped or retyped. A person resolves it.",
     DISTRIBUTION_ANOMALY="An outside monitor, such as Alertmanager, fired on the entity.",
     QUALITY_DROP="The share of passing checks fell. Not raised yet.",
-    UNUSUAL_DURATION="A run took far longer or shorter than usual. Not raised yet.",
-    OVERDUE="A job has not succeeded within its cadence. Not raised yet.",
+    UNUSUAL_DURATION="A run took far longer or shorter than usual. A usual one resolves it.",
+    OVERDUE="A job has not succeeded within its cadence. A success resolves it.",
     SOURCE_UNHEALTHY="A data source is not reporting. Its next good poll resolves it.",
     CONTRACT_VIOLATION="A contract on this entity was not met. A later success resolves it.",
 )

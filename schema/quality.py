@@ -1,4 +1,4 @@
-"""Severities, contracts and source health."""
+"""Severities, contracts, source health and the watching of jobs."""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -10,6 +10,7 @@ from resolvers import quality
 from schema.catalog_operations import DataSourcePayload, EntityId, EntityPayload
 from schema.common import Payload
 from schema.fields import Info, about, mutation, optional, plain
+from schema.watches import JobWatchInput
 
 
 @strawberry.input(description="A clause of a contract that was not met.")
@@ -87,3 +88,14 @@ class QualityMutations:
         severity: Annotated[Severity | None, about("Null: for a test its dataset's, else FAIL.")],
     ) -> Any:
         return await quality.set_severity(info.context, entity_id, severity)
+
+    @mutation(
+        EntityPayload,
+        "Sets how a job is watched for unusual durations and for being overdue. Turning a check "
+        "off closes its alert without claiming a recovery. A VIEWER must own it.",
+    )
+    @staticmethod
+    async def job_watch_set(
+        info: Info, entity_id: EntityId, input: Annotated[JobWatchInput, about("The settings.")]
+    ) -> Any:
+        return await quality.set_watch(info.context, entity_id, input.as_watch())

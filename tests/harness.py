@@ -241,6 +241,7 @@ class Server:
         self.clock.advance(**amount)
         await self.service.halt_watch.run_once()
         await self.service.source_watch.run_once()
+        await self.service.job_monitor.run_once()
 
 
 @asynccontextmanager

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from domain.access.session import Session, Viewer
 from domain.state.change import Change
-from model.access import Preferences, Role, User, UserEdit
+from model.access import Role, User, UserEdit
 from model.catalog import Owner, Tag
 from model.errors import Invalid, NotFound
 from model.text import MAX_NAME, typed_text
@@ -94,18 +94,3 @@ async def update_user(session: Session, user_id: int, edit: UserEdit) -> User:
         if not any(each.role is Role.ADMIN and each.is_active for each in change.records.users):
             raise Invalid("This is the last admin. Make another first.", "input")
         return user
-
-
-async def set_preferences(
-    session: Session, resolves_anomalies: bool | None, source_failure_threshold: int | None
-) -> Preferences:
-    async with session.change() as (change, viewer):
-        viewer.require_admin("change settings")
-        preferences = change.records.preferences
-        if resolves_anomalies is not None:
-            preferences = replace(preferences, resolves_anomalies=resolves_anomalies)
-        if source_failure_threshold is not None:
-            if source_failure_threshold < 0:
-                raise Invalid("This cannot be negative.", "input", "sourceFailureThreshold")
-            preferences = replace(preferences, source_failure_threshold=source_failure_threshold)
-        return change.save(preferences)

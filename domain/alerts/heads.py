@@ -10,7 +10,7 @@ from domain.alerts import run_rules, wording
 from domain.alerts.holds import Holds
 from domain.alerts.ledger import Ledger
 from domain.state.change import Change
-from model.alerts import Alert, AlertType, StatusReason
+from model.alerts import Alert, AlertType, RunStatus, StatusReason
 from model.catalog import Entity
 from model.reports import RunReport
 from model.runs import Head, Run
@@ -29,6 +29,8 @@ class Heads:
         self._change = change
         self._ledger = ledger
         self._holds = holds
+        # The jobs whose successes changed, which their watch must look at again.
+        self.retimed_ids: set[int] = set()
         self._loaded: set[int] = set()
         self._heads: dict[tuple[int, AlertType], Head] = {}
         self._runs: defaultdict[int, dict[int | None, Run]] = defaultdict(dict)
@@ -58,6 +60,11 @@ class Heads:
         run = history[report.key] = run_rules.as_run(job.id, report, known, self._change.now)
         runs.put_run(self._change.writes, run)
         self._restore_what_it_ran_on(job, run)
+        if run.type is AlertType.FAILED_JOB and RunStatus.SUCCESS in (
+            run.status,
+            known and known.status,
+        ):
+            self.retimed_ids.add(job.id)
 
         if leader is None or leader.key != run.key:
             if run.is_decisive and (leader is None or run.order >= leader.order):

@@ -15,6 +15,7 @@ from model.alerts import Alert, AlertType, StatusReason
 from model.catalog import Entity
 from model.events import SchemaBreak
 from model.shapes import Finding
+from persistence import job_checks
 
 
 class Reconciler:
@@ -33,6 +34,7 @@ class Reconciler:
     ) -> None:
         if error is None:
             await self.ledger.finish()
+            await job_checks.hurry(self._change.sql, self.heads.retimed_ids, self._change.now)
 
     async def report_breaks(self, broken: Sequence[tuple[Entity, list[Finding]]]) -> None:
         """A break that is held is logged on its entity, and does not open when the halt ends."""

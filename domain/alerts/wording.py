@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from model.alerts import AlertType, RunDetails, SchemaChangeDetails, Sighting, SourceHealthDetails
+from model.alerts import (
+    AlertType,
+    DurationDetails,
+    OverdueDetails,
+    RunDetails,
+    SchemaChangeDetails,
+    Sighting,
+    SourceHealthDetails,
+)
 from model.catalog import DataSource, Entity
 from model.health import PollFailure, SourceHealth
 from model.runs import Anomaly, Run
@@ -131,3 +139,30 @@ def unhealthy_source(
         description=f"{summary}\n{count} in a row since {since:%Y-%m-%d %H:%M} UTC.",
         details=SourceHealthDetails(failure, health.failure_count),
     )
+
+
+def _minutes(seconds: float) -> str:
+    return f"{seconds / 60:,.1f}".removesuffix(".0") + " min"
+
+
+def unusual_duration(job: Entity, details: DurationDetails, at: datetime) -> Sighting:
+    pace = "slower" if details.seconds > details.usual_seconds else "faster"
+    summary = _sentence(
+        f"Job {short_name(job)} ran much {pace} than usual",
+        f"{_minutes(details.seconds)} against {_minutes(details.usual_seconds)}, "
+        f"{details.deviations:g} standard deviations out.",
+    )
+    return Sighting(
+        AlertType.UNUSUAL_DURATION, job.id, Severity.WARN, at, summary, summary, details
+    )
+
+
+def overdue_job(job: Entity, details: OverdueDetails) -> Sighting:
+    last = details.last_success_at
+    since = f"its last was at {last:%Y-%m-%d %H:%M} UTC" if last else "it has had none"
+    why = f"a success was due by {details.due_at:%Y-%m-%d %H:%M} UTC, and {since}."
+    summary, severity = (
+        _sentence(f"Job {short_name(job)} is overdue", why),
+        job.severity or Severity.FAIL,
+    )
+    return Sighting(AlertType.OVERDUE, job.id, severity, details.due_at, summary, summary, details)

@@ -22,6 +22,8 @@ _RECOVERED = {
     AlertType.FAILED_JOB: "Job {name} has recovered.",
     AlertType.FAILED_DQ_TEST: "Test {name} passes again{where}.",
     AlertType.CONTRACT_VIOLATION: "Contract {name} is met again{where}.",
+    AlertType.UNUSUAL_DURATION: "Job {name} takes its usual time again.",
+    AlertType.OVERDUE: "Job {name} has succeeded, and is no longer overdue.",
     AlertType.SOURCE_UNHEALTHY: "Data source {source} is reporting again.",
 }
 _WHY_CLOSED = {

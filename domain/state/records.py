@@ -11,6 +11,7 @@ from model.halts import HaltConfig, MaintenanceWindow
 from model.health import DEFAULT_FAILURE_THRESHOLD, SourceHealth
 from model.recipients import Following, RecipientConfig
 from model.values import Record
+from model.watches import JobWatch
 
 R = TypeVar("R", bound=Record)
 
@@ -75,6 +76,7 @@ class Records:
         self.recipient_configs = registry(RecipientConfig)
         self.followings = registry(Following)
         self.source_healths = registry(SourceHealth)
+        self.job_watches = registry(JobWatch)
         self._preferences = registry(Preferences)
 
     def of(self, record_type: type[R]) -> Registry[R]:
@@ -92,6 +94,9 @@ class Records:
 
     def recipient_config(self, entity_id: int) -> RecipientConfig:
         return self.recipient_configs.get(entity_id) or RecipientConfig(entity_id)
+
+    def job_watch(self, job_id: int) -> JobWatch:
+        return self.job_watches.get(job_id) or JobWatch(job_id)
 
     def source_health(self, source_id: int) -> SourceHealth:
         return self.source_healths.get(source_id) or SourceHealth(source_id)
