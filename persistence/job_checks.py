@@ -44,7 +44,7 @@ _ENLIST = text(
 _DELETE = text("DELETE FROM job_checks WHERE job_id = ANY(:job_ids) RETURNING 1")
 _EXCUSE_DOWNTIME = text(
     """
-    UPDATE job_checks SET excused_until = check_at + (:now - watched_at)
+    UPDATE job_checks SET excused_until = greatest(check_at, excused_until) + (:now - watched_at)
     FROM job_watch_clock WHERE check_at > watched_at AND watched_at < :down_before RETURNING 1
     """
 )

@@ -192,3 +192,11 @@ async def test_the_time_that_tocsin_was_down_does_not_count(dsn):
     async with running_server(dsn, clock) as server:
         assert await found(server.admin) == await found(server.admin, minutes=39) == []
         assert await found(server.admin, minutes=1) == [("OVERDUE", "RAISED")]
+
+
+@pytest.mark.parametrize(("failed_polls", "is_overdue"), [(1, True), (3, False)])
+async def test_only_an_unhealthy_source_excuses_a_job_for_long(admin, failed_polls, is_overdue):
+    await watch(admin, cadenceSeconds=60)
+    for _ in range(failed_polls):
+        await admin.do("pollReport", input={"dataSourceOddrn": SOURCE, "isSuccess": False})
+    assert await found(admin, hours=2) == [("OVERDUE", "RAISED")] * is_overdue

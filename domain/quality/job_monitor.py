@@ -22,6 +22,7 @@ _SLICE = 500
 _AGAIN_SOON = timedelta(minutes=1)
 # A source that is back needs time to report what it missed.
 _CATCHING_UP = timedelta(minutes=10)
+_BECOMING_UNHEALTHY = timedelta(hours=1)
 _NEWS = timedelta(days=1)
 
 
@@ -68,6 +69,15 @@ class _Checking:
             is_raised = self._raise(wording.unusual_duration(self._job, unusual, at))
             self.check = replace(self.check, is_unusual=is_raised)
 
+    def _may_be_unheard(self) -> bool:
+        """One failed poll excuses it only briefly: a source may never report a second."""
+        records, recently = self._change.records, self._change.now - _BECOMING_UNHEALTHY
+        source_ids = {self._job.home_id or 0, *(each.source_id for each in self._job.declarations)}
+        return any(
+            records.is_unhealthy(health.id) or (health.failing_since or recently) > recently
+            for health in map(records.source_health, source_ids)
+        )
+
     def judge_lateness(self, margin_percent: float | None) -> None:
         records, now = self._change.records, self._change.now
         watch = records.job_watch(self._job.id)
@@ -86,8 +96,7 @@ class _Checking:
             self.check = replace(self.check, is_overdue=False)
         if due_at is None or self.check.is_overdue:
             return
-        source_ids = {self._job.home_id or 0, *(each.source_id for each in self._job.declarations)}
-        if is_late and any(records.source_health(each).failure_count for each in source_ids):
+        if is_late and self._may_be_unheard():
             self.check = replace(self.check, excused_until=now + _CATCHING_UP)
             self._look_again(now + _AGAIN_SOON)
         elif (not_before := max(due_at, self.check.excused_until or due_at)) > now:
