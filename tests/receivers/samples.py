@@ -16,7 +16,7 @@ from tests.receivers.base import client_tls
 AT = datetime(2027, 1, 31, 9, 30, tzinfo=UTC)
 LIST_URL = "https://tocsin.example/alerts"
 ALERT = AlertFacts(
-    id="QWxlcnQ6Nw",
+    id="alert_7",
     type=AlertType.FAILED_JOB,
     status=AlertStatus.OPEN,
     severity=Severity.FAIL,
@@ -28,7 +28,7 @@ ALERT = AlertFacts(
     error_lines=("OSError: [Errno 28] No space left on device", '  File "load.py", line 41'),
 )
 ENTITY = EntityFacts(
-    id="RW50aXR5OjM",
+    id="entity_3",
     oddrn="//airflow/host/prod/dags/orders/tasks/load_orders",
     name="load_orders",
     kind=EntityKind.JOB,
