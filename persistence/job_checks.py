@@ -45,7 +45,10 @@ _DELETE = text("DELETE FROM job_checks WHERE job_id = ANY(:job_ids) RETURNING 1"
 _EXCUSE_DOWNTIME = text(
     """
     UPDATE job_checks SET excused_until = greatest(check_at, excused_until) + (:now - watched_at)
-    FROM job_watch_clock WHERE check_at > watched_at AND watched_at < :down_before RETURNING 1
+    FROM job_watch_clock
+    -- As a subquery it is tested once, so no job is read unless there was an outage.
+    WHERE (SELECT watched_at FROM job_watch_clock) < :down_before AND check_at > watched_at
+    RETURNING 1
     """
 )
 

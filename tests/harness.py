@@ -12,6 +12,7 @@ from api.graphql import SCHEMA
 from api.server import address_of, listen, service_for, serving, store_for
 from api.settings import Settings
 from domain.access.tokens import set_up_admin
+from persistence import job_checks
 from tests import odd
 
 ADMIN_TOKEN = "admin-token-of-the-tests"
@@ -238,7 +239,11 @@ class Server:
         self.admin = Caller(self, ADMIN_TOKEN)
 
     async def pass_time(self, **amount):
-        self.clock.advance(**amount)
+        """Time in which Tocsin kept running. To the job monitor a bare jump is an outage."""
+        await self.service.job_monitor.run_once()
+        async with self.service.store.change() as change:
+            self.clock.advance(**amount)
+            job_checks.note_watching(change.writes, self.clock())
         await self.service.halt_watch.run_once()
         await self.service.source_watch.run_once()
         await self.service.job_monitor.run_once()

@@ -95,7 +95,7 @@ async def test_overdue_past_the_largest_gap_and_a_quarter_once_until_it_succeeds
     assert await found(admin, days=5, seconds=-1) == []
     assert await found(admin, seconds=1) == [("OVERDUE", "RAISED")]
     assert (await admin.alerts())[0]["openedAt"] == stamp(START + 5 * DAY)
-    notifying.server.clock.advance(days=40)
+    await notifying.server.pass_time(days=40)
     await admin.do("settingsUpdate", input={"overdueMarginPercent": 30})
     assert await found(admin) == [("OVERDUE", "RAISED")]
     await took(admin, 13)
@@ -192,6 +192,15 @@ async def test_the_time_that_tocsin_was_down_does_not_count(dsn):
     async with running_server(dsn, clock) as server:
         assert await found(server.admin) == await found(server.admin, minutes=39) == []
         assert await found(server.admin, minutes=1) == [("OVERDUE", "RAISED")]
+
+
+async def test_nor_does_the_time_that_a_running_tocsin_could_not_look(admin):
+    await admin.ingest(success(START))
+    await watch(admin, cadenceSeconds=3600)
+    await admin.server.pass_time(minutes=20)
+    admin.server.clock.advance(days=1)
+    assert await found(admin) == await found(admin, minutes=39) == []
+    assert await found(admin, minutes=1) == [("OVERDUE", "RAISED")]
 
 
 @pytest.mark.parametrize(("failed_polls", "is_overdue"), [(1, True), (3, False)])

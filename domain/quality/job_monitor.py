@@ -1,7 +1,8 @@
 """Raises and closes UNUSUAL_DURATION and OVERDUE. A pass reads only the jobs that are due."""
 
 import asyncio
-from collections.abc import Hashable
+from collections.abc import AsyncIterator, Hashable
+from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -121,14 +122,20 @@ class JobMonitor:
             while await self._check_what_is_due() == _SLICE:
                 pass
 
+    @asynccontextmanager
+    async def _change(self) -> AsyncIterator[Change]:
+        """Any step may be the first after an outage, of this process or of the database."""
+        async with self._store.change() as change:
+            await job_checks.excuse_downtime(change.sql, change.now, change.now - _AGAIN_SOON)
+            job_checks.note_watching(change.writes, change.now)
+            yield change
+
     async def _keep_the_line(self) -> None:
         """Have each job checked whose being watched may have begun, ended or been retuned."""
-        store, mirror = self._store, self._store.mirror
+        mirror = self._store.mirror
         version, settings = mirror.version, mirror.records.preferences
         if self._listed is None:
-            async with store.change() as change:
-                await job_checks.excuse_downtime(change.sql, change.now, change.now - _AGAIN_SOON)
-                job_checks.note_watching(change.writes, change.now)
+            async with self._change() as change:
                 listed = BitMap(await job_checks.listed_ids(change.sql))
             self._listed, self._settings = listed, settings
         if version != self._version:
@@ -137,15 +144,14 @@ class JobMonitor:
                 wanted ^ self._listed if settings == self._settings else wanted | self._listed
             )
             for start in range(0, len(changed), _SLICE * 10):
-                async with store.change() as change:
+                async with self._change() as change:
                     await job_checks.enlist(
                         change.sql, changed[start : start + _SLICE * 10], change.now
                     )
             self._listed, self._version, self._settings = wanted, version, settings
 
     async def _check_what_is_due(self) -> int:
-        async with self._store.change() as change, Reconciler(change) as reconciler:
-            job_checks.note_watching(change.writes, change.now)
+        async with self._change() as change, Reconciler(change) as reconciler:
             checks = {
                 each.job_id: each for each in await job_checks.due(change.sql, change.now, _SLICE)
             }
