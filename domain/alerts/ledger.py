@@ -74,10 +74,14 @@ class Ledger:
     def find_open(self, reporter_id: int, key: AlertKey) -> Alert | None:
         return self._open[reporter_id].get(key)
 
+    def _open_for(self, seen: Sighting) -> Alert | None:
+        key = (seen.entity_id, seen.type, seen.subject)
+        return self.find_open(seen.test_id or seen.entity_id, key)
+
     def observe(self, seen: Sighting, is_history: bool = False) -> Alert:
         """Add an occurrence to the open alert, or open one."""
-        now, key = self._change.now, (seen.entity_id, seen.type, seen.subject)
-        if current := self.find_open(seen.test_id or seen.entity_id, key):
+        now = self._change.now
+        if current := self._open_for(seen):
             alert = self.update(
                 current,
                 summary=seen.summary,
@@ -114,8 +118,7 @@ class Ledger:
 
     def note_held(self, seen: Sighting) -> None:
         """Log what a halt kept back, so that people can see why they were not told."""
-        key = (seen.entity_id, seen.type, seen.subject)
-        alert = self.find_open(seen.test_id or seen.entity_id, key)
+        alert = self._open_for(seen)
         held = FailureHeld(seen.summary, alert.id if alert else None)
         self._change.log(held, seen.entity_id, seen.test_id)
 
@@ -139,6 +142,10 @@ class Ledger:
             StatusChange(alert.id, alert.version, status, reason, change.now, actor_id, note),
         )
         return alert
+
+    def close_open(self, reporter_id: int, alert_type: AlertType, reason: StatusReason) -> None:
+        for alert in self.open_alerts(reporter_id, alert_type):
+            self.set_status(alert, reason)
 
     def update(self, alert: Alert, **changes: object) -> Alert:
         version = alert.version + (alert.id not in self._before)

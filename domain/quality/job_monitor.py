@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
-from pyroaring import BitMap
+from pyroaring import AbstractBitMap, BitMap
 
 from domain.alerts import wording
 from domain.alerts.reconciler import Reconciler
@@ -55,8 +55,7 @@ class _Checking:
     def _close(self, alert_type: AlertType, is_watched: bool) -> None:
         has_recovered = is_watched and self._has_succeeded_again
         reason = StatusReason.RECOVERED if has_recovered else StatusReason.TURNED_OFF
-        for alert in self._reconciler.ledger.open_alerts(self._job.id, alert_type):
-            self._reconciler.ledger.set_status(alert, reason)
+        self._reconciler.ledger.close_open(self._job.id, alert_type, reason)
 
     def judge_duration(self, deviations: float | None) -> None:
         at = self._succeeded_at
@@ -111,7 +110,7 @@ class _Checking:
 class JobMonitor:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._listed: BitMap | None = None
+        self._listed: AbstractBitMap | None = None
         self._version = -1
         self._settings: Hashable = None
         self._is_running = asyncio.Lock()
@@ -162,9 +161,7 @@ class JobMonitor:
                 change.now - timing_rules.LEARNING_PERIOD,
                 timing_rules.BASELINE_RUNS + 1,
             )
-            wanted = change.mirror.entity_set(
-                "watch candidates", lambda: candidates(change.mirror)
-            ).ids
+            wanted = candidates(change.mirror)
             for history in await job_checks.histories(change.sql, checks, latest, since):
                 checking = _Checking(change, reconciler, checks[history.job_id], history)
                 deviations, margin = watching(

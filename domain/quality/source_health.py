@@ -34,8 +34,7 @@ async def _settle(change: Change, reconciler: Reconciler, health: SourceHealth) 
         await ledger.load([entity.id])
         if is_over:
             reason = StatusReason.TURNED_OFF if health.failure_count else StatusReason.RECOVERED
-            for alert in ledger.open_alerts(entity.id, _TYPE):
-                ledger.set_status(alert, reason)
+            ledger.close_open(entity.id, _TYPE, reason)
             health = replace(health, is_alerted=False)
         elif not (entity.is_deleted or reconciler.holds.is_held(_TYPE, entity)):
             ledger.observe(wording.unhealthy_source(source, health, entity, change.now))
@@ -95,10 +94,9 @@ async def set_heartbeat(session: Session, source_id: int, seconds: int | None) -
         health = replace(change.records.source_health(source.id), heartbeat_seconds=seconds)
         if health.failure is PollFailure.SILENT:
             # The silence is no longer a fault, which is not to say that it has ended.
-            entity = change.records.entities.find(source.oddrn)
-            await reconciler.ledger.load([entity.id] if entity else [])
-            for alert in reconciler.ledger.open_alerts(entity.id, _TYPE) if entity else ():
-                reconciler.ledger.set_status(alert, StatusReason.TURNED_OFF)
+            if entity := change.records.entities.find(source.oddrn):
+                await reconciler.ledger.load([entity.id])
+                reconciler.ledger.close_open(entity.id, _TYPE, StatusReason.TURNED_OFF)
             health = SourceHealth(source.id, heartbeat_seconds=seconds, token_ids=health.token_ids)
         change.save(health)
         stored.put_heartbeat(change.writes, Heartbeat(source.id, change.now, change.now))

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfoNotFoundError
 
 from cronsim import CronSimError
 from msgspec.structs import replace
-from pyroaring import BitMap
+from pyroaring import AbstractBitMap, BitMap
 
 from domain.access.session import Session
 from domain.quality.timing_rules import cron_times
@@ -33,11 +33,14 @@ def _followed(mirror: Mirror) -> BitMap:
     return mirror.index.by_owner.having(acted_for) | with_recipients
 
 
-def candidates(mirror: Mirror) -> BitMap:
+def candidates(mirror: Mirror) -> AbstractBitMap:
     """At least every entity that is watched. The checks find out which are jobs."""
-    return (
-        _followed(mirror) | BitMap(each.id for each in mirror.records.job_watches)
-    ) - mirror.index.deleted
+
+    def compute() -> BitMap:
+        on_request = BitMap(each.id for each in mirror.records.job_watches)
+        return (_followed(mirror) | on_request) - mirror.index.deleted
+
+    return mirror.entity_set("watch candidates", compute).ids
 
 
 def watching(mirror: Mirror, job: Entity) -> Watching:
