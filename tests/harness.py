@@ -7,6 +7,7 @@ from datetime import timedelta
 import httpx
 from gql import Client, GraphQLRequest
 from gql.transport.websockets import WebsocketsTransport
+from sqlalchemy import text
 
 from api.graphql import SCHEMA
 from api.server import address_of, listen, service_for, serving, store_for
@@ -16,6 +17,7 @@ from persistence import job_checks
 from tests import odd
 
 ADMIN_TOKEN = "admin-token-of-the-tests"
+HEARTBEATS_WATCHED = text("UPDATE heartbeats SET watched_at = :now RETURNING 1")
 ERRORS = "userErrors { code field message }"
 ALERT = """
     id version type status statusReason severity summary occurrenceCount openedAt lastOccurredAt
@@ -239,11 +241,13 @@ class Server:
         self.admin = Caller(self, ADMIN_TOKEN)
 
     async def pass_time(self, **amount):
-        """Time in which Tocsin kept running. To the job monitor a bare jump is an outage."""
+        """Time in which Tocsin kept running. To the monitors a bare jump is an outage."""
+        await self.service.source_watch.run_once()
         await self.service.job_monitor.run_once()
         async with self.service.store.change() as change:
             self.clock.advance(**amount)
             job_checks.note_watching(change.writes, self.clock())
+            await change.sql.scalar(HEARTBEATS_WATCHED, {"now": self.clock()})
         await self.service.halt_watch.run_once()
         await self.service.source_watch.run_once()
         await self.service.job_monitor.run_once()

@@ -111,6 +111,17 @@ async def test_the_time_that_tocsin_was_down_is_no_silence(dsn):
         assert await reasons(server.admin) == ["RAISED"]
 
 
+async def test_nor_is_the_time_that_a_running_tocsin_could_not_listen(admin):
+    await admin.register(SOURCE, "Warehouse")
+    await set_heartbeat(admin, 600)
+    await admin.server.pass_time(minutes=15)
+    admin.server.clock.advance(days=1)
+    await admin.server.pass_time()
+    assert await health(admin) == (False, 1, "SILENT")
+    await admin.server.pass_time(minutes=15)
+    assert await reasons(admin) == ["RAISED"]
+
+
 async def test_admins_hear_before_a_token_expires_and_its_refusals_are_failures(notifying, admin):
     hook = await notifying.webhook(isDefault=True)
     producer = await admin.new_producer(expiresAt=stamp(START + timedelta(days=20)))

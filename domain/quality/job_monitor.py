@@ -125,7 +125,8 @@ class JobMonitor:
     async def _change(self) -> AsyncIterator[Change]:
         """Any step may be the first after an outage, of this process or of the database."""
         async with self._store.change() as change:
-            await job_checks.excuse_downtime(change.sql, change.now, change.now - _AGAIN_SOON)
+            down_before = change.now - timing_rules.OUTAGE
+            await job_checks.excuse_downtime(change.sql, change.now, down_before)
             job_checks.note_watching(change.writes, change.now)
             yield change
 

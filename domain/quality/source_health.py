@@ -8,6 +8,7 @@ from domain.access.session import Session
 from domain.alerts import wording
 from domain.alerts.reconciler import Reconciler
 from domain.catalog.homes import refer_to
+from domain.quality.timing_rules import OUTAGE
 from domain.state.change import Change
 from domain.state.records import Records
 from domain.state.store import Store
@@ -128,10 +129,10 @@ class SourceWatch:
     def _with_missed_beats(
         self, change: Change, health: SourceHealth, beat: Heartbeat
     ) -> SourceHealth:
-        # Nobody could be heard while no Tocsin was running.
-        heard_at = (
-            beat.heard_at if self._has_run else beat.heard_at + (change.now - beat.watched_at)
-        )
+        # Nobody could be heard while Tocsin, or its database, was down.
+        unwatched = change.now - beat.watched_at
+        was_down = not self._has_run or unwatched > OUTAGE
+        heard_at = beat.heard_at + unwatched if was_down else beat.heard_at
         stored.put_heartbeat(change.writes, Heartbeat(health.id, heard_at, change.now))
         interval = timedelta(seconds=health.heartbeat_seconds or 0)
         missed = (change.now - heard_at) // interval

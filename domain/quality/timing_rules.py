@@ -12,6 +12,8 @@ from model.watches import JobHistory, JobWatch
 
 BASELINE_RUNS = 20
 LEARNING_PERIOD = timedelta(days=35)
+# The monitors look every few seconds, so a longer gap means that none could.
+OUTAGE = timedelta(minutes=1)
 _FEWEST_RUNS = 5
 _LEAST_SPREAD = 0.1
 _LEAST_DIFFERENCE_SECONDS = 60
