@@ -14,7 +14,17 @@ import jinja2
 
 from channels import smtp
 from channels.text import safe_url
-from channels.wording import SEE_ALL, SEE_ONE, Card, Digest, Tone, card_of, digest_of, is_digest
+from channels.wording import (
+    SEE_ALL,
+    SEE_ONE,
+    WIDTH,
+    Card,
+    Digest,
+    Tone,
+    card_of,
+    digest_of,
+    is_digest,
+)
 from model.errors import CannotStart, Invalid
 from model.messages import MailTarget, Message, Pace, SendOutcome, Sent
 from model.text import one_line
@@ -118,11 +128,13 @@ def _header_text(text: str) -> str:
 
 
 def _fitted_html(message: Message, unsubscribe_url: str | None) -> tuple[Card | Digest, str]:
-    most = MAX_LINES
+    most = MAX_LINES if is_digest(message) else WIDTH
     while True:
-        content = digest_of(message, most) if is_digest(message) else card_of(message.notices[0])
+        content = (
+            digest_of(message, most) if is_digest(message) else card_of(message.notices[0], most)
+        )
         html = _render("html", content, unsubscribe_url)
-        if isinstance(content, Card) or len(html.encode()) <= MAX_HTML_BYTES:
+        if most <= 1 or len(html.encode()) <= MAX_HTML_BYTES:
             return content, html
         most = most * 4 // 5
 

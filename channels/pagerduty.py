@@ -66,7 +66,12 @@ async def _enqueue(target: PagerDutyTarget, key: str, event: Json, http: Http) -
 
 def _trigger(notice: Notice) -> Json:
     card, entity = card_of(notice), notice.entity
-    texts = {"Problem": card.problem, "Note": card.note, "Error": "\n".join(card.error_lines)}
+    texts = {
+        "Problem": card.problem,
+        "Measured": card.small_print,
+        "Note": card.note,
+        "Error": "\n".join(card.error_lines),
+    }
     payload = {
         "summary": card.sentence.encode()[:MAX_SUMMARY_BYTES].decode(errors="ignore"),
         "source": (entity and inert(entity.data_source or entity.name, 255)) or "Tocsin",

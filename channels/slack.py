@@ -12,6 +12,7 @@ from channels.wording import (
     WIDTH,
     Card,
     Digest,
+    Line,
     Tone,
     card_of,
     digest_of,
@@ -26,6 +27,7 @@ MAX_BYTES = 12_000
 MAX_LINES = 45
 MAX_TEXT = 3_000
 MAX_FIELD = 2_000
+MAX_FIELDS = 10
 MAX_HEADER = 150
 
 _MARKS = {
@@ -75,13 +77,19 @@ def _card(card: Card, is_reply: bool) -> Json:
         blocks = [_header(title), _section(card.sentence)]
     else:
         blocks = [_section(f"{title}: {card.sentence}")]
+    if card.small_print:
+        blocks.append(_context(_plain(card.small_print)))
+    blocks += map(_line, card.lines)
+    if card.more:
+        blocks.append(_section(card.more))
     if card.problem:
         blocks.append(_section(f"Problem: {card.problem}"))
     if card.note:
         blocks.append(_section(f"Note: {card.note}"))
     if card.facts and not is_reply:
         fields = [_plain(f"{name}: {value}", MAX_FIELD) for name, value in card.facts]
-        blocks.append({"type": "section", "fields": fields})
+        for start in range(0, len(fields), MAX_FIELDS):
+            blocks.append({"type": "section", "fields": fields[start : start + MAX_FIELDS]})
     if card.error_lines:
         blocks.append(_section("\n".join(("Error:", *card.error_lines))))
     links = [each for link in card.links for each in _link(link.name, link.url)]
@@ -89,11 +97,15 @@ def _card(card: Card, is_reply: bool) -> Json:
     return _body(f"{card.label}: {card.sentence}", blocks)
 
 
+def _line(line: Line) -> Json:
+    text = _plain(f"{_MARKS[line.tone]} {line.label}: {line.sentence}")
+    small_print = [_plain(line.small_print)] if line.small_print else []
+    return _context(text, *_link(SEE_ONE, line.url), *small_print)
+
+
 def _digest(digest: Digest) -> Json:
     blocks = [_header(f"{_MARKS[digest.tone]} {digest.heading}"), _section(digest.tally)]
-    for line in digest.lines:
-        text = _plain(f"{_MARKS[line.tone]} {line.label}: {line.sentence}")
-        blocks.append(_context(text, *_link(SEE_ONE, line.url)))
+    blocks += map(_line, digest.lines)
     if digest.more:
         blocks.append(_section(digest.more))
     blocks.append(_context(*_link(SEE_ALL, digest.list_url), _plain(digest.at or "Tocsin")))

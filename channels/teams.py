@@ -14,6 +14,7 @@ from channels.wording import (
     WIDTH,
     Card,
     Digest,
+    Line,
     Tone,
     card_of,
     digest_of,
@@ -88,6 +89,7 @@ def _card(card: Card, mentions: Sequence[Mention]) -> Json:
         _text(_label(card.label, card.tone), _run(f"  {card.at}", isSubtle=True, size="small")),
         _text(_run(card.sentence, size="medium", weight="bolder"), spacing="small"),
     ]
+    body += [*_small_print(card.small_print), *_lines(card.lines, card.more)]
     if card.problem:
         body.append(_text(_run("Problem: ", weight="bolder"), _run(card.problem)))
     if card.note:
@@ -109,18 +111,26 @@ def _card(card: Card, mentions: Sequence[Mention]) -> Json:
     return _envelope(body, card.links, card.tone, mentions)
 
 
+def _small_print(text: str | None) -> list[Json]:
+    return [_text(_run(text, isSubtle=True, size="small"), spacing="none")] if text else []
+
+
+def _lines(lines: Sequence[Line], more: str | None) -> list[Json]:
+    body = []
+    for line in lines:
+        runs = [_label(f"{line.label}: ", line.tone), _run(f"{line.sentence} ")]
+        if line.url:
+            runs.append(_run(SEE_ONE, selectAction={"type": "Action.OpenUrl", "url": line.url}))
+        body += [_text(*runs, spacing="small"), *_small_print(line.small_print)]
+    return [*body, _text(_run(more, isSubtle=True))] if more else body
+
+
 def _digest(digest: Digest, mentions: Sequence[Mention]) -> Json:
     body = [
         _text(_label(digest.heading, digest.tone) | {"size": "large"}),
         _text(_run(digest.tally, isSubtle=True), spacing="none"),
     ]
-    for line in digest.lines:
-        runs = [_label(f"{line.label}: ", line.tone), _run(f"{line.sentence} ")]
-        if line.url:
-            runs.append(_run(SEE_ONE, selectAction={"type": "Action.OpenUrl", "url": line.url}))
-        body.append(_text(*runs, spacing="small"))
-    if digest.more:
-        body.append(_text(_run(digest.more, isSubtle=True)))
+    body += _lines(digest.lines, digest.more)
     links = [Link(SEE_ALL, digest.list_url)] if digest.list_url else []
     return _envelope(body, links, digest.tone, mentions)
 

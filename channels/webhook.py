@@ -15,11 +15,15 @@ from channels.text import Json
 from model.errors import Invalid
 from model.messages import (
     AlertFacts,
+    CheckFacts,
     EntityFacts,
+    Figures,
     Message,
     NoticeKind,
     Pace,
+    QualityFacts,
     SendOutcome,
+    SuiteFacts,
     WebhookTarget,
 )
 from model.values import utc_now
@@ -29,6 +33,9 @@ VERSION = 1
 MAX_NAMES = 100
 
 _TYPES = {
+    NoticeKind.SUITE_FAILED: "suite.failed",
+    NoticeKind.SUITE_PASSED: "suite.passed",
+    NoticeKind.QUALITY_DROPPED: "quality.dropped",
     NoticeKind.ENTITY_CHANGED: "entity.changed",
     NoticeKind.ENTITY_DELETED: "entity.deleted",
     NoticeKind.CHANNEL_FAILING: "channel.failing",
@@ -70,6 +77,9 @@ def render(message: Message) -> bytes:
         "note": notice.note,
         "alert": notice.alert and _alert(notice.alert),
         "entity": notice.entity and _entity(notice.entity),
+        "suite": notice.suite and _suite(notice.suite),
+        "quality": notice.quality and _quality(notice.quality),
+        "checks": [_check(check) for check in notice.checks],
         "links": [{"name": link.name, "url": link.url} for link in notice.links],
     }
     kind = _TYPES.get(notice.kind, f"alert.{notice.kind.lower()}")
@@ -91,6 +101,46 @@ def _alert(alert: AlertFacts) -> Json:
         "test_name": alert.test_name,
         "trigger": alert.trigger,
         "error_lines": alert.error_lines,
+        "figures": alert.figures and _figures(alert.figures),
+    }
+
+
+def _figures(figures: Figures) -> Json:
+    return {
+        "expected": figures.expected,
+        "observed": figures.observed,
+        "previous": figures.previous,
+        "examples": figures.examples,
+    }
+
+
+def _check(check: CheckFacts) -> Json:
+    return {
+        "name": check.name,
+        "status": check.status,
+        "severity": check.severity,
+        "sentence": check.sentence,
+        "data_source": check.data_source,
+        "alert_id": check.alert_id,
+        "figures": check.figures and _figures(check.figures),
+        "url": check.url,
+    }
+
+
+def _suite(suite: SuiteFacts) -> Json:
+    return {
+        "run_name": suite.run_name,
+        "trigger": suite.trigger,
+        "check_count": suite.check_count,
+        "failed_count": suite.failed_count,
+    }
+
+
+def _quality(quality: QualityFacts) -> Json:
+    return {
+        "previous_score": quality.previous_score,
+        "score": quality.score,
+        "hidden_check_count": quality.hidden_count,
     }
 
 

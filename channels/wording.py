@@ -7,14 +7,25 @@ from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 
 from channels.text import inert, safe_url
-from model.messages import AlertFacts, EntityFacts, Message, Notice, NoticeKind
-from model.severity import Severity
+from model.messages import (
+    AlertFacts,
+    CheckFacts,
+    CheckStatus,
+    EntityFacts,
+    Figures,
+    Message,
+    Notice,
+    NoticeKind,
+)
+from model.severity import Severity, worst
 from model.shapes import Link
 from model.text import counted
 from model.values import Value
 
 # The most characters of one sentence or fact. A channel that is short of room asks for less.
 WIDTH = 600
+# A card lists one line for this much of its width.
+_WIDTH_PER_LINE = 20
 MAX_ERROR_LINES = 10
 MAX_LINKS = 5
 # A link cannot be cut, so long ones would leave a chat message no room for its words.
@@ -50,14 +61,32 @@ _KINDS: dict[NoticeKind, tuple[Tone | None, str]] = {
     NoticeKind.RESOLVED: (Tone.GOOD, "Resolved"),
     NoticeKind.RECOVERED: (Tone.GOOD, "Recovered"),
     NoticeKind.CLOSED: (Tone.NEUTRAL, "Closed"),
+    NoticeKind.SUITE_FAILED: (None, "Suite failed"),
+    NoticeKind.SUITE_PASSED: (Tone.GOOD, "Passed"),
+    NoticeKind.QUALITY_DROPPED: (Tone.WARN, "Quality dropped"),
     NoticeKind.ENTITY_CHANGED: (Tone.NEUTRAL, "Changed"),
     NoticeKind.ENTITY_DELETED: (Tone.NEUTRAL, "Deleted"),
     NoticeKind.CHANNEL_FAILING: (Tone.FAIL, "Channel failing"),
     NoticeKind.TOKEN_EXPIRING: (Tone.WARN, "Token expiring"),
     NoticeKind.TEST: (Tone.NEUTRAL, "Test"),
 }
+_CHECKS: dict[CheckStatus, tuple[Tone | None, str]] = {
+    CheckStatus.FAILED: (None, ""),
+    CheckStatus.STILL_FAILING: (None, "Still failing"),
+    CheckStatus.NOT_EXECUTED: (Tone.NEUTRAL, "NOT EXECUTED"),
+    CheckStatus.RECOVERED: (Tone.GOOD, "Recovered"),
+    CheckStatus.CLOSED: (Tone.NEUTRAL, "Closed"),
+}
 _MAY_BE_INCOMPLETE = "May be incomplete: a data source is not reporting"
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
+
+
+class Line(Value, frozen=True):
+    tone: Tone
+    label: str
+    sentence: str
+    url: str | None
+    small_print: str | None = None
 
 
 class Card(Value, frozen=True):
@@ -73,13 +102,9 @@ class Card(Value, frozen=True):
     error_lines: tuple[str, ...]
     links: tuple[Link, ...]
     at: str
-
-
-class Line(Value, frozen=True):
-    tone: Tone
-    label: str
-    sentence: str
-    url: str | None
+    small_print: str | None
+    lines: tuple[Line, ...]
+    more: str | None
 
 
 class Digest(Value, frozen=True):
@@ -106,7 +131,15 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
         shown.append(and_more(len(errors) - len(shown)))
     problem = alert.summary if alert and alert.summary.rstrip(".") not in notice.sentence else ""
     facts = [*_entity_facts(notice.entity, width), *_alert_facts(alert, notice.kind)]
+    if suite := notice.suite:
+        facts += [("Run", suite.run_name), ("Triggered by", suite.trigger)]
     tone, label = _look(notice)
+    checks = notice.checks[: max(width // _WIDTH_PER_LINE, 1)]
+    left_out = len(notice.checks) - len(checks)
+    hidden = notice.quality.hidden_count if notice.quality else 0
+    more = [and_more(left_out)] * bool(left_out)
+    more += [f"{counted(hidden, 'check')} that you may not see"] * bool(hidden)
+    figures = alert.figures if alert and not notice.kind.ends_an_alert else None
     return Card(
         tone=tone,
         label=label,
@@ -117,6 +150,9 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
         error_lines=tuple(shown) if any(shown) else (),
         links=_links(notice),
         at=moment(notice.at),
+        small_print=_small_print(figures, None, width),
+        lines=tuple(_check_line(check, width // 2 + 1) for check in checks),
+        more="; ".join(more) or None,
     )
 
 
@@ -168,8 +204,33 @@ def _look(notice: Notice) -> tuple[Tone, str]:
     tone, label = _KINDS[notice.kind]
     if tone is not None:
         return tone, label
-    tone, severity = _SEVERITIES[notice.alert.severity if notice.alert else Severity.FAIL]
-    return tone, severity if notice.kind is NoticeKind.OPENED else f"{severity}, {label.lower()}"
+    if notice.checks and not any(check.severity for check in notice.checks):
+        return Tone.GOOD, "Recovered"
+    loudest = notice.alert.severity if notice.alert else worst(c.severity for c in notice.checks)
+    tone, severity = _SEVERITIES[loudest or Severity.FAIL]
+    is_first = notice.kind in (NoticeKind.OPENED, NoticeKind.SUITE_FAILED)
+    return tone, severity if is_first else f"{severity}, {label.lower()}"
+
+
+def _small_print(figures: Figures | None, source: str | None, width: int) -> str | None:
+    figures = figures or Figures()
+    named = (
+        ("Expected", figures.expected),
+        ("Observed", figures.observed),
+        ("Previous", figures.previous),
+        ("Examples", ", ".join(figures.examples)),
+        ("Data source", source),
+    )
+    return " · ".join(f"{name}: {inert(it, width // 2 + 1)}" for name, it in named if it) or None
+
+
+def _check_line(check: CheckFacts, width: int) -> Line:
+    tone, label = _CHECKS[check.status]
+    if tone is None:
+        tone, severity = _SEVERITIES[check.severity or Severity.FAIL]
+        label = label or severity
+    small_print = _small_print(check.figures, check.data_source, width)
+    return Line(tone, label, inert(check.sentence, width), safe_url(check.url), small_print)
 
 
 def _line(notice: Notice) -> Line:

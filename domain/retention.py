@@ -6,10 +6,11 @@ from domain.alerts.ledger import earlier_state
 from domain.state.store import Store
 from model.events import AlertChange, AlertEventKind
 from model.values import Value
-from persistence import alerts, delivery_log, log, problems, routing, runs
+from persistence import alerts, delivery_log, log, problems, quality, routing, runs
 
 SUCCESSES_KEPT = 21
 _SLICE = 1_000
+_SCORES_KEPT = timedelta(days=731)
 
 
 class Retention(Value, frozen=True):
@@ -31,10 +32,11 @@ async def _delete_alerts(store: Store, retention: Retention) -> int:
         return len(old)
 
 
-async def _delete_runs(store: Store, retention: Retention, job_ids: range) -> int:
+async def _delete_runs_and_scores(store: Store, retention: Retention, entity_ids: range) -> int:
     async with store.change() as change:
+        await quality.delete_old_points(change.sql, entity_ids, change.now - _SCORES_KEPT)
         cutoff = change.now - retention.runs
-        return await runs.delete_old(change.sql, job_ids, cutoff, SUCCESSES_KEPT, _SLICE)
+        return await runs.delete_old(change.sql, entity_ids, cutoff, SUCCESSES_KEPT, _SLICE)
 
 
 async def _delete_events_and_problems(store: Store, retention: Retention) -> int:
@@ -62,7 +64,9 @@ async def clean_up(store: Store, retention: Retention) -> None:
     while await _delete_alerts(store, retention) == _SLICE:
         pass
     for first in range(1, store.mirror.end.last_entity_id + 1, _SLICE):
-        while await _delete_runs(store, retention, range(first, first + _SLICE)) == _SLICE:
+        while (
+            await _delete_runs_and_scores(store, retention, range(first, first + _SLICE)) == _SLICE
+        ):
             pass
     while await _delete_events_and_problems(store, retention) == _SLICE:
         pass

@@ -12,6 +12,7 @@ from domain.ingestion.intake import Intake
 from domain.notifications.dispatcher import Dispatcher
 from domain.notifications.post import Post
 from domain.notifications.router import Router
+from domain.quality.execution_watch import end_abandoned
 from domain.quality.job_monitor import JobMonitor
 from domain.quality.source_health import SourceWatch
 from domain.retention import Retention, clean_up
@@ -75,6 +76,7 @@ class Service:
                 _repeat(self.halt_watch.run_once, _HALT_WATCH_SECONDS),
                 _repeat(self.source_watch.run_once, _MONITOR_SECONDS),
                 _repeat(self.job_monitor.run_once, _MONITOR_SECONDS),
+                _repeat(partial(end_abandoned, self.store), _MONITOR_SECONDS),
                 _repeat(cleaning, _CLEAN_UP_SECONDS, _FIRST_CLEAN_UP_SECONDS),
             )
         ]

@@ -1,6 +1,7 @@
 from datetime import datetime
 from enum import StrEnum
 
+from model.checks import Measurement
 from model.health import PollFailure
 from model.severity import Severity
 from model.shapes import Finding
@@ -122,6 +123,7 @@ class RunDetails(Tagged, frozen=True):
     ended_at: datetime | None
     trigger: str | None = None
     log_url: str | None = None
+    measurement: Measurement | None = None
 
 
 class SchemaChangeDetails(Tagged, frozen=True):
@@ -157,6 +159,11 @@ class OverdueDetails(Tagged, frozen=True):
     last_success_at: datetime | None
 
 
+class QualityDropDetails(Tagged, frozen=True):
+    previous_score: float
+    score: float
+
+
 Details = (
     RunDetails
     | SchemaChangeDetails
@@ -164,6 +171,7 @@ Details = (
     | SourceHealthDetails
     | DurationDetails
     | OverdueDetails
+    | QualityDropDetails
 )
 
 

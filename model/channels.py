@@ -50,6 +50,7 @@ class Channel(Record, frozen=True):
     old_secret_ends_at: datetime | None = None
     # Kept, without its target, so that the delivery log can name it.
     is_deleted: bool = False
+    shows_example_values: bool = False
 
     @property
     def destinations(self) -> list[str]:
@@ -64,6 +65,7 @@ class ChannelEdit(Value, frozen=True):
     is_paused: bool | None = None
     minimum_severity: Severity | None = None
     shows_owners: bool | None = None
+    shows_example_values: bool | None = None
     downstream_depth: int | None = None
     owner_names: list[str] | None = None
     cleared_namespace_ids: list[int] | None = None

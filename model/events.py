@@ -11,9 +11,11 @@ from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
 from model.health import SourceHealth
+from model.quality import QualityDrop
 from model.recipients import Following, RecipientConfig
 from model.severity import Severity
 from model.shapes import Finding
+from model.suites import ExecutionEnded, SuitePolicy, SuiteRun
 from model.values import Tagged, Value
 from model.watches import JobWatch
 
@@ -46,6 +48,8 @@ class AlertChange(Tagged, frozen=True, omit_defaults=True):
     is_history: bool = False
     # Its latest run had ended over a day before it arrived.
     is_old: bool = False
+    # It is routed with the rest of its suite's run, when ExecutionEnded names it.
+    awaits_execution: bool = False
     note: str | None = None
 
     @property
@@ -108,8 +112,18 @@ SavedRecord = (
     | Following
     | SourceHealth
     | JobWatch
+    | SuitePolicy
 )
-Body = AlertChange | EntityChange | SchemaBreak | FailureHeld | SavedRecord
+Body = (
+    AlertChange
+    | EntityChange
+    | SchemaBreak
+    | FailureHeld
+    | SuiteRun
+    | ExecutionEnded
+    | QualityDrop
+    | SavedRecord
+)
 
 
 class Event(Value, frozen=True):
@@ -143,6 +157,8 @@ class ActivityKind(StrEnum):
     SCHEMA_BROKEN = "SCHEMA_BROKEN"
     FAILURE_HELD = "FAILURE_HELD"
     HALTS_CHANGED = "HALTS_CHANGED"
+    SUITE_RAN = "SUITE_RAN"
+    QUALITY_DROPPED = "QUALITY_DROPPED"
     ALERT_OPENED = "ALERT_OPENED"
     ALERT_RECURRED = "ALERT_RECURRED"
     ALERT_ESCALATED = "ALERT_ESCALATED"

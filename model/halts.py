@@ -13,7 +13,7 @@ class HaltDuration(Enum):
     WEEK = timedelta(weeks=1)
 
 
-HaltEnd = HaltDuration | datetime
+HaltEnd = timedelta | datetime
 
 
 class Halt(Value, frozen=True):

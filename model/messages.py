@@ -10,7 +10,7 @@ from model.alerts import AlertStatus, AlertType
 from model.catalog import EntityKind
 from model.severity import Severity
 from model.shapes import Link
-from model.values import Tagged, Value
+from model.values import Ids, Tagged, Value
 
 
 class NoticeKind(StrEnum):
@@ -25,6 +25,9 @@ class NoticeKind(StrEnum):
     # Closed by the system, with no claim that anything recovered.
     CLOSED = "CLOSED"
     STILL_OPEN = "STILL_OPEN"
+    SUITE_FAILED = "SUITE_FAILED"
+    SUITE_PASSED = "SUITE_PASSED"
+    QUALITY_DROPPED = "QUALITY_DROPPED"
     ENTITY_CHANGED = "ENTITY_CHANGED"
     ENTITY_DELETED = "ENTITY_DELETED"
     CHANNEL_FAILING = "CHANNEL_FAILING"
@@ -34,6 +37,52 @@ class NoticeKind(StrEnum):
     @property
     def ends_an_alert(self) -> bool:
         return self in ("RESOLVED", "RECOVERED", "CLOSED")
+
+
+class Figures(Value, frozen=True, omit_defaults=True):
+    """What a check measured, for the small print."""
+
+    expected: str | None = None
+    observed: str | None = None
+    previous: str | None = None
+    examples: tuple[str, ...] = ()
+
+
+class CheckStatus(StrEnum):
+    FAILED = "FAILED"
+    STILL_FAILING = "STILL_FAILING"
+    NOT_EXECUTED = "NOT_EXECUTED"
+    RECOVERED = "RECOVERED"
+    CLOSED = "CLOSED"
+
+
+class CheckFacts(Value, frozen=True, omit_defaults=True):
+    """One test in the list of a suite's run or of a quality drop."""
+
+    # It is left out of an attempt once the destination may no longer see one of these.
+    entity_ids: Ids
+    name: str
+    status: CheckStatus
+    sentence: str
+    url: str
+    severity: Severity | None = None
+    data_source: str | None = None
+    alert_id: str | None = None
+    figures: Figures | None = None
+
+
+class SuiteFacts(Value, frozen=True):
+    run_name: str | None
+    check_count: int
+    failed_count: int
+    trigger: str | None = None
+
+
+class QualityFacts(Value, frozen=True):
+    previous_score: float
+    score: float
+    # The checks behind the drop that this destination may not see.
+    hidden_count: int = 0
 
 
 class AlertFacts(Value, frozen=True):
@@ -51,6 +100,7 @@ class AlertFacts(Value, frozen=True):
     # What started the run, such as "schedule".
     trigger: str | None = None
     error_lines: tuple[str, ...] = ()
+    figures: Figures | None = None
 
 
 class EntityFacts(Value, frozen=True):
@@ -68,7 +118,7 @@ class EntityFacts(Value, frozen=True):
     may_lack_downstream: bool = False
 
 
-class Notice(Value, frozen=True):
+class Notice(Value, frozen=True, omit_defaults=True):
     """One thing to tell."""
 
     kind: NoticeKind
@@ -80,6 +130,9 @@ class Notice(Value, frozen=True):
     links: tuple[Link, ...] = ()
     # What the person who resolved or reopened it wrote.
     note: str | None = None
+    suite: SuiteFacts | None = None
+    quality: QualityFacts | None = None
+    checks: tuple[CheckFacts, ...] = ()
 
 
 class Message(Value, frozen=True):

@@ -28,6 +28,9 @@ class Recipient(Value, frozen=True, omit_defaults=True):
     # while the entity was restricted: then it is cleared for these namespaces.
     added_by_id: int | None = None
     cleared_namespace_ids: tuple[int, ...] = ()
+    # When QUALITY was turned on, and the score then, from which its first drop is measured.
+    quality_since_position: int = 0
+    starting_score: float | None = None
 
 
 class RecipientConfig(Record, frozen=True):

@@ -3,10 +3,12 @@
 from datetime import datetime
 
 from model.alerts import AlertType, AnomalyDetails, RunStatus
+from model.checks import Measurement
 from model.errors import Invalid
 from model.health import PollFailure
 from model.severity import Severity
 from model.shapes import Shape
+from model.suites import Execution
 from model.values import Value
 
 
@@ -33,6 +35,7 @@ class RunReport(Value, frozen=True):
     severity: Severity | None = None
     trigger: str | None = None
     log_url: str | None = None
+    measurement: Measurement | None = None
 
     def __post_init__(self) -> None:
         if not (self.started_at or self.ended_at):
@@ -82,6 +85,10 @@ class Batch(Value, frozen=True):
     anomalies: tuple[AnomalyReport, ...] = ()
     polls: tuple[PollReport, ...] = ()
     problems: tuple[Problem, ...] = ()
+    # Of entities that the items imply, such as their suites. They are not counted as items.
+    implied_shapes: tuple[Shape, ...] = ()
+    # Set where the producer says that its test results belong to a run that may span batches.
+    execution: Execution | None = None
 
     @property
     def size(self) -> int:

@@ -10,6 +10,7 @@ from model.values import Ids, Value
 class AudienceKind(StrEnum):
     DEFAULT_CHANNEL = "DEFAULT_CHANNEL"
     OWNER_CHANNEL = "OWNER_CHANNEL"
+    SUITE_CHANNEL = "SUITE_CHANNEL"
     RECIPIENT = "RECIPIENT"
     VIEW_FOLLOWER = "VIEW_FOLLOWER"
     NAMESPACE_OWNER = "NAMESPACE_OWNER"
@@ -26,6 +27,7 @@ class Audience(Value, frozen=True, omit_defaults=True):
     address: str | None = None
     # For a custom address.
     cleared_namespace_ids: Ids = ()
+    followed_id: int | None = None
 
     @property
     def destination(self) -> str | None:
@@ -62,6 +64,10 @@ class Reason(StrEnum):
     HALTED = "HALTED"
     NOTIFICATIONS_OFF = "NOTIFICATIONS_OFF"
     PAUSED = "PAUSED"
+    SUITE_OFF = "SUITE_OFF"
+    BELOW_SUITE_THRESHOLD = "BELOW_SUITE_THRESHOLD"
+    WITHIN_ALLOWED_ERRORS = "WITHIN_ALLOWED_ERRORS"
+    BELOW_MINIMUM_DROP = "BELOW_MINIMUM_DROP"
     BELOW_THRESHOLD = "BELOW_THRESHOLD"
     REPEAT = "REPEAT"
     ALREADY_OVER = "ALREADY_OVER"
@@ -125,6 +131,8 @@ class Delivery(Value, frozen=True):
     # Its entity, then any test.
     entity_ids: Ids = ()
     title: str | None = None
+    # Those that wait together with the same bundle go as one message.
+    bundle: str | None = None
     # The id of its message's first delivery. None until that is settled.
     message_id: int | None = None
     status: DeliveryStatus = DeliveryStatus.PENDING

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from model.alerts import AlertType, AnomalyDetails, RunStatus
+from model.checks import Measurement
 from model.severity import Severity
 from model.values import Ids, Value
 
@@ -24,6 +25,7 @@ class Run(Value, frozen=True):
     received_at: datetime
     trigger: str | None = None
     log_url: str | None = None
+    measurement: Measurement | None = None
 
     @property
     def is_failure(self) -> bool:

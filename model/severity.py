@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from enum import StrEnum
 
 
@@ -12,3 +13,7 @@ class Severity(StrEnum):
 
 
 _SEVERITY_RANKS = {severity: rank for rank, severity in enumerate(Severity)}
+
+
+def worst(severities: Iterable[Severity | None]) -> Severity | None:
+    return max(filter(None, severities), key=_SEVERITY_RANKS.__getitem__, default=None)

@@ -163,4 +163,4 @@ async def delete(transaction: Sql, ids: Collection[int]) -> None:
 
 
 async def unchanged_since(sql: Sql, ids: Collection[int], position: int) -> list[Alert]:
-    return await _UNCHANGED_SINCE.all(sql, ids=list(ids), position=position)
+    return await _UNCHANGED_SINCE.all(sql, ids=list(ids), position=position) if ids else []

@@ -22,6 +22,7 @@ _LOCK = Query(LogEnd, f"SELECT {columns(LogEnd)} FROM log_end WHERE id = 1 FOR U
 _BETWEEN = Query(
     Event, "SELECT * FROM events WHERE position BETWEEN :first AND :last ORDER BY position"
 )
+_AT = Query(Event, "SELECT * FROM events WHERE position = ANY(:positions)")
 _STAMP = text("SELECT stamp FROM events WHERE position = :position")
 _ALERT_ID = text(
     "SELECT CAST(body -> 'alert' ->> 'id' AS bigint) FROM events WHERE position = :position"
@@ -67,6 +68,10 @@ def append(writes: Writes, events: Sequence[Event], end: LogEnd) -> None:
 
 async def between(sql: Sql, first: int, last: int) -> list[Event]:
     return await _BETWEEN.all(sql, first=first, last=last)
+
+
+async def at(sql: Sql, positions: Sequence[int]) -> list[Event]:
+    return await _AT.all(sql, positions=positions) if positions else []
 
 
 async def stamp_at(sql: Sql, position: int) -> int | None:

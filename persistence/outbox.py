@@ -17,6 +17,7 @@ class Waiting(Value, frozen=True):
     id: int
     alert_id: int | None
     message_id: int | None
+    bundle: str | None
     queued_at: datetime
     has_thread: bool
 
@@ -62,7 +63,7 @@ _LOCK = Query(Destination, "SELECT * FROM destinations WHERE destination = :key 
 _READY = Query(
     Waiting,
     """
-    SELECT id, alert_id, message_id, queued_at, EXISTS (
+    SELECT id, alert_id, message_id, bundle, queued_at, EXISTS (
         SELECT FROM threads WHERE alert_id = deliveries.alert_id AND destination = :key OFFSET 0
     ) AS has_thread
     FROM deliveries

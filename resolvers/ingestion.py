@@ -5,11 +5,13 @@ from typing import Protocol
 from domain.ingestion.intake import problem_page
 from model.access import Token
 from model.alerts import AlertType, RunStatus
+from model.checks import MAX_EXAMPLES, Measurement
 from model.errors import Forbidden, Invalid, Refusal
 from model.paging import Page, PageRequest
 from model.reports import Batch, IngestionProblem, Problem, RunReport
 from model.severity import Severity
-from model.text import MAX_NAME, checked_oddrn, clean, clean_optional, http_link
+from model.suites import Execution
+from model.text import MAX_NAME, checked_oddrn, clean, clean_optional, http_link, typed_text
 from model.values import digest
 from resolvers.context import Context
 from resolvers.outcomes import Outcome
@@ -26,6 +28,26 @@ class RunInput(Protocol):
     severity: Severity | None
     trigger: str | None
     log_url: str | None
+
+    @property
+    def measurement(self) -> object: ...
+
+
+class SuiteRunInput(Protocol):
+    id: str
+    is_finished: bool
+
+
+def _as_measurement(given: object) -> Measurement:
+    """A figure that is out of range is brought within it: it must not cost the alert."""
+    fields = dict(vars(given))
+    for name in ("column", "expected", "observed"):
+        fields[name] = clean_optional(fields[name], MAX_NAME)
+    examples = (fields["examples"] or ())[:MAX_EXAMPLES]
+    fields["examples"] = tuple(clean(each, MAX_NAME) for each in examples)
+    if fields["pass_percent"] is not None:
+        fields["pass_percent"] = min(max(fields["pass_percent"], 0), 100)
+    return Measurement(**fields)
 
 
 def _as_report(place: str, run: RunInput) -> RunReport:
@@ -46,13 +68,20 @@ def _as_report(place: str, run: RunInput) -> RunReport:
         severity=run.severity,
         trigger=clean_optional(run.trigger, MAX_NAME),
         log_url=http_link(run.log_url),
+        measurement=_as_measurement(run.measurement) if run.measurement else None,
     )
 
 
-async def report_runs(context: Context, source_oddrn: str, runs: Sequence[RunInput]) -> Outcome:
+async def report_runs(
+    context: Context, source_oddrn: str, runs: Sequence[RunInput], suite_run: SuiteRunInput | None
+) -> Outcome:
     await context.service.intake.admit(context.session)
     source_oddrn = checked_oddrn(source_oddrn, "input", "dataSourceOddrn")
-    if not runs:
+    execution = None
+    if suite_run:
+        name = typed_text(suite_run.id, MAX_NAME, "input", "suiteRun", "id")
+        execution = Execution(digest((source_oddrn, name)), name, suite_run.is_finished)
+    elif not runs:
         raise Invalid("Give at least one run.", "input", "runs")
     reports, problems = [], []
     for n, run in enumerate(runs):
@@ -60,7 +89,9 @@ async def report_runs(context: Context, source_oddrn: str, runs: Sequence[RunInp
             reports.append(_as_report(f"input.runs.{n}", run))
         except Invalid as invalid:
             problems.append(Problem(f"input.runs.{n}", invalid.message))
-    batch = Batch("graphql", source_oddrn, runs=tuple(reports), problems=tuple(problems))
+    batch = Batch(
+        "graphql", source_oddrn, runs=tuple(reports), problems=tuple(problems), execution=execution
+    )
     return await ingest(context, batch)
 
 

@@ -1,8 +1,7 @@
 from collections.abc import Iterable, Sequence
 
 from domain.notifications import following, recipients
-from domain.notifications.recipient_draft import live_rows
-from domain.notifications.recipient_rules import Target, WantedRow, available_scopes
+from domain.notifications.recipient_rules import Target, WantedRow, available_scopes, live_rows
 from domain.notifications.recipients import ListedRecipient, RowsRefused
 from model.access import User
 from model.alerts import AlertView

@@ -11,6 +11,7 @@ from model.health import PollFailure
 from model.severity import Severity
 from model.shapes import FindingKind
 from resolvers import alerts, catalog, deliveries
+from schema.checks import Measurement
 from schema.common import Actor, Connection, Edge, EntityRef, Node, PageInfo
 from schema.deliveries import NotificationDecision
 from schema.fields import Info, about, computed, describes, optional, paged, plain, resolved
@@ -41,6 +42,7 @@ class RunDetails:
     ended_at: datetime | None = plain("Null if the producer did not say.")
     trigger: str | None = plain("What started it. Null if the producer did not say.")
     log_url: str | None = plain("An http(s) link to its log. Null if the producer gave none.")
+    measurement: Measurement | None = plain("What a test measured. Null if it did not say.")
 
 
 @strawberry.type(description="A label of an anomaly.")
@@ -77,13 +79,20 @@ class OverdueDetails:
     last_success_at: datetime | None = plain("Null if the job has never succeeded.")
 
 
+@describes(model.QualityDropDetails, "How far a quality score fell.")
+class QualityDropDetails:
+    previous_score: float = plain("In percent.")
+    score: float = plain("In percent.")
+
+
 AlertDetails = Annotated[
     RunDetails
     | SchemaChangeDetails
     | AnomalyDetails
     | SourceHealthDetails
     | DurationDetails
-    | OverdueDetails,
+    | OverdueDetails
+    | QualityDropDetails,
     strawberry.union("AlertDetails", description="What varies with an alert's type."),
 ]
 

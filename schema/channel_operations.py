@@ -101,6 +101,7 @@ class _ChannelOptions:
     is_paused: bool | None = optional("Tell it nothing new, and hold what is queued.")
     minimum_severity: Severity | None = optional("At first WARN: everything.")
     shows_owners: bool | None = optional("False leaves out owners' and users' names.")
+    shows_example_values: bool | None = optional("True sends values from the data unmasked.")
     downstream_depth: int | None = optional(
         "Hops of affected entities to list, 0 to 20. At first 1."
     )
@@ -116,6 +117,7 @@ class _ChannelOptions:
             is_paused=self.is_paused,
             minimum_severity=self.minimum_severity,
             shows_owners=self.shows_owners,
+            shows_example_values=self.shows_example_values,
             downstream_depth=self.downstream_depth,
             owner_names=self.owner_names,
             cleared_namespace_ids=channels.namespace_ids(self.cleared_namespace_ids),

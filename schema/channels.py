@@ -61,6 +61,7 @@ class Channel(Node):
     is_deleted: bool = plain("True only where the delivery log still names it.")
     minimum_severity: Severity = plain("It hears of no failure below this.")
     shows_owners: bool = plain("Whether its messages name owners and users.")
+    shows_example_values: bool = plain("Whether values from the data reach it unmasked.")
     downstream_depth: int = plain("How many hops of affected entities its messages list.")
     addresses: list[str] | None = computed(
         channels.addresses, "Of an email channel. Null to all but admins."

@@ -11,8 +11,9 @@ from model.catalog import Direction, EntityKind
 from model.events import ActivityKind
 from model.paging import PageRequest
 from model.severity import Severity
-from resolvers import alerts, catalog, deliveries, halts, quality, recipients
+from resolvers import alerts, catalog, deliveries, halts, quality, recipients, suites
 from schema.alerts import Alert, AlertConnection, Filter, OrderBy, SchemaFinding
+from schema.checks import Measurement
 from schema.common import Actor, Connection, CountedConnection, EntityRef, Node
 from schema.deliveries import NotificationDecision
 from schema.fields import (
@@ -29,6 +30,7 @@ from schema.fields import (
 from schema.groupings import DataSource, Namespace, Owner, Tag
 from schema.halts import HaltConfig
 from schema.recipients import RecipientConfig
+from schema.suites import QualityPoint, SuitePolicy
 from schema.watches import JobWatch
 
 
@@ -81,6 +83,7 @@ class Run:
     reason: str | None = plain("The producer's message. Null if it gave none.")
     started_at: datetime | None = plain("Null if the producer did not say.")
     ended_at: datetime | None = plain("Null if the producer did not say.")
+    measurement: Measurement | None = plain("What a test measured. Null if it did not say.")
     received_at: datetime = plain("When Tocsin first heard of it.")
 
 
@@ -154,6 +157,14 @@ class Entity(Node):
     runs: Connection[Run] = paged(catalog.runs, "Its runs, latest first.")
     activity: Connection[Activity] = paged(catalog.activities, "What happened to it, newest first.")
     watch: JobWatch = computed(quality.watch_of, "How its runs are watched, if it has any.")
+    suite_policy: SuitePolicy | None = computed(suites.policy_of, "Null unless it is a suite.")
+    quality_score: float | None = computed(
+        suites.quality_score,
+        "Percent of passing checks. Null without any, and for a business rule until one has run.",
+    )
+    quality_history: Connection[QualityPoint] = paged(
+        suites.quality_history, "Each change of its score within two years, newest first."
+    )
     halt_config: HaltConfig = computed(halts.config_of, "Its own halts.")
     recipient_config: RecipientConfig = computed(recipients.config_of, "Who follows it.")
     open_alert_count: int = computed(

@@ -18,7 +18,7 @@ expose_enum(
     FAILED_DQ_TEST="A test's latest run failed on this dataset. Its next pass resolves it.",
     BACKWARDS_INCOMPATIBLE_SCHEMA="A field or a link was dropped or retyped. A person resolves it.",
     DISTRIBUTION_ANOMALY="An outside monitor, such as Alertmanager, fired on the entity.",
-    QUALITY_DROP="The share of passing checks fell. Not raised yet.",
+    QUALITY_DROP="The quality score fell, and no failed test explains it. It closes when back.",
     UNUSUAL_DURATION="A run took far longer or shorter than usual. A usual one resolves it.",
     OVERDUE="A job has not succeeded within its cadence. A success resolves it.",
     SOURCE_UNHEALTHY="A data source is not reporting. Its next good poll resolves it.",
@@ -131,6 +131,8 @@ expose_enum(
     SCHEMA_BROKEN="Its schema changed incompatibly, whether or not that raised an alert.",
     FAILURE_HELD="A halt held back a failed run or an anomaly.",
     HALTS_CHANGED="A halt on it was set or cleared.",
+    SUITE_RAN="A run of this suite ended.",
+    QUALITY_DROPPED="Its quality score fell.",
     ALERT_OPENED="An alert on it was raised.",
     ALERT_RECURRED="An alert on it got another occurrence.",
     ALERT_ESCALATED="An alert on it got worse.",
@@ -180,7 +182,7 @@ expose_enum(
     "What a recipient hears of.",
     FAILURE="Alerts on the entity, of that test or the suite's tests, and of jobs that write it.",
     CHANGE="It was modified or deleted. On a group, this covers everything beneath it.",
-    QUALITY="Its share of passing checks fell by the minimum drop or more. Not fired yet.",
+    QUALITY="Its share of passing checks fell by the minimum drop or more.",
 )
 expose_enum(
     PollFailure,

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 import strawberry
@@ -70,10 +70,13 @@ def _given(choice: strawberry.Maybe[Any]) -> Any:
 @strawberry.input(one_of=True, description="When a halt ends.")
 class HaltEndInput:
     duration: strawberry.Maybe[HaltDuration] = plain("Counted from its start.")
+    hours: strawberry.Maybe[int] = plain("Counted from its start.")
     ends_at: strawberry.Maybe[datetime] = plain("A time in the future.")
 
     def end(self) -> Any:
-        return _given(self.duration or self.ends_at)
+        if self.hours:
+            return timedelta(hours=self.hours.value)
+        return self.duration.value.value if self.duration else _given(self.ends_at)
 
 
 @strawberry.input(description="A halt to set.")

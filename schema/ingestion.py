@@ -7,6 +7,7 @@ from model.alerts import RunStatus
 from model.severity import Severity
 from resolvers import ingestion
 from schema.access import Token
+from schema.checks import MeasurementInput
 from schema.common import Connection, Payload
 from schema.fields import Info, about, computed, mutation, optional, paged, plain, result
 
@@ -43,12 +44,20 @@ class RunInput:
     severity: Severity | None = optional("How bad a failure is. Omitted: its setting, else FAIL.")
     trigger: str | None = optional("What started it, such as a schedule or a person.")
     log_url: str | None = optional("Where its log is. Only an http(s) link is kept.")
+    measurement: MeasurementInput | None = optional("What a test measured.")
+
+
+@strawberry.input(description="One run of some suites, which may be reported in several requests.")
+class SuiteRunInput:
+    id: str = plain("The same in each of its requests, such as a dbt invocation's.")
+    is_finished: bool = plain("False in all but its last request.", default=True)
 
 
 @strawberry.input(description="Runs from one data source.")
 class RunsReportInput:
     data_source_oddrn: str = plain("Who reports. An unknown data source is registered.")
-    runs: list[RunInput] = plain("In any order.")
+    runs: list[RunInput] = plain("In any order. It may be empty to finish a suite run.")
+    suite_run: SuiteRunInput | None = optional("Omitted: this request is a run of its own.")
 
 
 @strawberry.type(description="The outcome of reporting runs.")
@@ -65,4 +74,6 @@ class IngestionMutations:
     )
     @staticmethod
     async def runs_report(info: Info, input: Annotated[RunsReportInput, about("The runs.")]) -> Any:
-        return await ingestion.report_runs(info.context, input.data_source_oddrn, input.runs)
+        return await ingestion.report_runs(
+            info.context, input.data_source_oddrn, input.runs, input.suite_run
+        )

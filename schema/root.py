@@ -23,6 +23,7 @@ from schema.halts import HaltMutations, HaltQueries
 from schema.ingestion import IngestionMutations, IngestionQueries
 from schema.quality import QualityMutations
 from schema.recipients import RecipientMutations, RecipientQueries
+from schema.suites import SuiteMutations
 
 
 @strawberry.type(description="What can be read. Every field needs a user's token.")
@@ -53,6 +54,7 @@ class Mutation(
     ChannelMutations,
     DeliveryMutations,
     QualityMutations,
+    SuiteMutations,
 ):
     pass
 

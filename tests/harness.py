@@ -13,6 +13,7 @@ from api.graphql import SCHEMA
 from api.server import address_of, listen, service_for, serving, store_for
 from api.settings import Settings
 from domain.access.tokens import set_up_admin
+from domain.quality.execution_watch import end_abandoned
 from persistence import job_checks
 from tests import odd
 
@@ -248,6 +249,7 @@ class Server:
             self.clock.advance(**amount)
             job_checks.note_watching(change.writes, self.clock())
             await change.sql.scalar(HEARTBEATS_WATCHED, {"now": self.clock()})
+        await end_abandoned(self.service.store)
         await self.service.halt_watch.run_once()
         await self.service.source_watch.run_once()
         await self.service.job_monitor.run_once()

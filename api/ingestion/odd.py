@@ -5,12 +5,15 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from api.ingestion import odd_payloads as odd
+from api.ingestion.odd_checks import suite_of, with_measurement
 from api.ingestion.parsing import check_nesting, read_envelope, read_items
 from domain.quality.poll_failures import classify
 from model.alerts import AlertType, RunStatus
 from model.catalog import EntityKind
+from model.checks import Measurement
 from model.errors import Invalid
 from model.health import PollFailure
 from model.reports import Batch, PollReport, RunReport, SourceReport
@@ -76,6 +79,7 @@ def _run(place: str, item: odd.DataEntity) -> RunReport:
     if sent_status not in _STATUSES:
         raise Invalid(f"The status {run.status[:40]!r} is none of {', '.join(_STATUSES)}.")
     reason = clean_optional(str(run.status_reason or ""))
+    is_test, is_broken = alert_type is AlertType.FAILED_DQ_TEST, sent_status == "BROKEN"
     started_at, metadata = _time(run.start_time), _metadata(item)
     return RunReport(
         place=place,
@@ -87,9 +91,10 @@ def _run(place: str, item: odd.DataEntity) -> RunReport:
         status=_STATUSES[sent_status],
         started_at=started_at,
         ended_at=_time(run.end_time),
-        reason=reason or ("It ended as BROKEN." if sent_status == "BROKEN" else None),
+        reason=reason or ("It ended as BROKEN." if is_broken else None),
         trigger=_name(_text_in(metadata, "trigger") or _text_in(metadata, "run_type")),
         log_url=http_link(_text_in(metadata, "log_url")),
+        measurement=Measurement(could_not_execute=True) if is_test and is_broken else None,
     )
 
 
@@ -175,12 +180,28 @@ def parse_entities(body: bytes) -> Batch:
     if source_oddrn is None:
         raise Invalid("`data_source_oddrn` cannot be blank.")
     items, problems = read_items("items", envelope.items, _ENTITY, _entity)
+    shapes = {item.oddrn: item for item in items if isinstance(item, Shape)}
+    suites, runs = {}, []
+    for item in items:
+        if isinstance(item, RunReport):
+            is_failed_test = (
+                item.type is AlertType.FAILED_DQ_TEST and item.status is RunStatus.FAILED
+            )
+            runs.append(
+                with_measurement(item, shapes.get(item.job_oddrn)) if is_failed_test else item
+            )
+    described = []
+    for shape in (item for item in items if isinstance(item, Shape)):
+        if suite := suite_of(source_oddrn, shape):
+            suites[suite.oddrn] = suite
+        described.append(replace(shape, group=suite.oddrn) if suite else shape)
     return Batch(
         FORMAT,
         source_oddrn,
-        shapes=tuple(item for item in items if isinstance(item, Shape)),
-        runs=tuple(item for item in items if isinstance(item, RunReport)),
+        shapes=tuple(described),
+        runs=tuple(runs),
         problems=problems,
+        implied_shapes=tuple(suites.values()),
     )
 
 

@@ -36,7 +36,10 @@ def barred_for(records: Records, user: User) -> Barred:
 
 
 def hidden_entities(mirror: Mirror, barred: Barred) -> EntitySet:
-    """What lies in those namespaces, the homeless placeholders that they name, and their tests."""
+    """What lies in those namespaces, the homeless placeholders that they name, and their tests.
+
+    A reported suite is hidden with the last of its tests, since its name tells of them.
+    """
     if not barred:
         return NO_ENTITIES
 
@@ -44,7 +47,9 @@ def hidden_entities(mirror: Mirror, barred: Barred) -> EntitySet:
         index = mirror.index
         referred = index.by_referrer.having(mirror.sources_in(barred))
         hidden = mirror.in_namespaces(barred) | (referred - index.by_assigned_namespace.all())
-        return hidden | index.tests_by_dataset.having(hidden)
+        hidden |= index.tests_by_dataset.having(hidden)
+        members = ((suite, index.members_by_group.having([suite])) for suite in index.suites)
+        return hidden | BitMap(suite for suite, tests in members if tests and tests <= hidden)
 
     return mirror.entity_set(("hidden", barred), compute)
 

@@ -1,7 +1,7 @@
 """Setting and ending halts and maintenance windows, and opening what they held."""
 
 from collections.abc import Hashable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from domain.state.store import Store
 from model.alerts import AlertType
 from model.catalog import DataSource, Entity, Tag
 from model.errors import Invalid, StaleVersion
-from model.halts import Halt, HaltConfig, HaltDuration, HaltEnd, MaintenanceWindow, WindowTarget
+from model.halts import Halt, HaltConfig, HaltEnd, MaintenanceWindow, WindowTarget
 from model.text import MAX_NOTE, typed_text
 from persistence import runs
 
@@ -21,7 +21,7 @@ _SLICE = 1_000
 
 def _end_of(until: HaltEnd, start: datetime, now: datetime, *field: str) -> datetime:
     try:
-        ends_at = start + until.value if isinstance(until, HaltDuration) else until
+        ends_at = start + until if isinstance(until, timedelta) else until
     except OverflowError:
         raise Invalid("This lies too far ahead.", *field) from None
     if ends_at <= max(start, now):

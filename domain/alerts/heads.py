@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -14,6 +15,9 @@ from model.alerts import Alert, AlertType, RunStatus, StatusReason
 from model.catalog import Entity
 from model.reports import RunReport
 from model.runs import Head, Run
+from model.severity import worst
+from model.suites import Result
+from model.values import digest
 from persistence import runs
 
 RUN_TYPES = (AlertType.FAILED_JOB, AlertType.FAILED_DQ_TEST, AlertType.CONTRACT_VIOLATION)
@@ -31,6 +35,7 @@ class Heads:
         self._holds = holds
         # The jobs whose successes changed, which their watch must look at again.
         self.retimed_ids: set[int] = set()
+        self._results: list[Result] = []
         self._loaded: set[int] = set()
         self._heads: dict[tuple[int, AlertType], Head] = {}
         self._runs: defaultdict[int, dict[int | None, Run]] = defaultdict(dict)
@@ -57,7 +62,8 @@ class Heads:
         known, leader = history.get(report.key), history.get(head.run_key)
         if not run_rules.is_news(report, known, head):
             return
-        run = history[report.key] = run_rules.as_run(job.id, report, known, self._change.now)
+        run = run_rules.as_run(job.id, report, known, self._change.now)
+        run = history[report.key] = run_rules.with_previous_value(run, leader)
         runs.put_run(self._change.writes, run)
         self._restore_what_it_ran_on(job, run)
         if run.type is AlertType.FAILED_JOB and RunStatus.SUCCESS in (
@@ -70,6 +76,7 @@ class Heads:
             if run.is_decisive and (leader is None or run.order >= leader.order):
                 fresh = replace(head, run_key=run.key, settled_ids=())
                 self._reconcile(fresh, StatusReason.RECOVERED, is_history)
+                self._note_result(job, run, leader)
         elif run.status is not leader.status:
             successor = run if run.is_decisive else await self._latest_decisive(head)
             is_same_failure = leader.is_failure and successor is not None and successor.is_failure
@@ -80,6 +87,47 @@ class Heads:
             )
             reason = StatusReason.RECOVERED if successor is run else StatusReason.RUN_CORRECTED
             self._reconcile(corrected, reason, is_history)
+            if successor:
+                self._note_result(job, successor, leader)
+
+    def _note_result(self, test: Entity, run: Run, before: Run | None) -> None:
+        if run.type is not AlertType.FAILED_DQ_TEST:
+            return
+        targets = self._change.records.entities.each(target_ids(test, run.type))
+        now, earlier = (
+            worst(run_rules.severity_on(each, test, target) for target in targets)
+            if each and each.is_failure
+            else None
+            for each in (run, before)
+        )
+        is_broken = run_rules.could_not_execute(run)
+        was_broken = before is not None and run_rules.could_not_execute(before)
+        self._results.append(
+            Result(
+                test_id=test.id,
+                at=run.ran_at,
+                severity=now,
+                is_worse=worst([now, earlier]) is not earlier or (is_broken and not was_broken),
+                could_not_execute=is_broken,
+                is_halted=all(self._holds.is_held(run.type, each, test) for each in targets),
+                is_old=run_rules.is_old(run),
+            )
+        )
+
+    def take_results(self) -> list[Result]:
+        """The new heads of tests, since this was last called."""
+        results, self._results = self._results, []
+        return results
+
+    async def recover(self, job_id: int, alert_type: AlertType, at: datetime) -> None:
+        """Record a success that another report implies, if the head is an earlier failure."""
+        head = self._heads.get((job_id, alert_type))
+        leader = self._runs[job_id].get(head.run_key) if head else None
+        if leader and leader.is_failure and leader.ran_at < at:
+            job, name = self._change.records.entities[job_id], f"{at:%Y-%m-%d %H:%M:%S}"
+            key, status = digest((alert_type, at)), RunStatus.SUCCESS
+            report = RunReport("", job.oddrn, alert_type, key, name, status, None, at)
+            await self.record(job, report, is_history=False)
 
     def _restore_what_it_ran_on(self, job: Entity, run: Run) -> None:
         if self._change.mirror.index.deleted:

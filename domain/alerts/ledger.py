@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import replace
@@ -45,6 +46,18 @@ def earlier_state(alert: Alert) -> EarlierAlert:
     return EarlierAlert(alert.status, alert.severity, alert.summary, alert.last_occurred_at)
 
 
+@dataclass(slots=True)
+class Entry:
+    """All that one batch did to one alert, which becomes one event."""
+
+    before: Alert | None
+    after: Alert
+    # Fields of that event.
+    marks: dict[str, Any] = field(default_factory=dict)
+    actor_id: int | None = None
+    position: int = 0
+
+
 class Ledger:
     """An alert's reporter is its test if it has one, and otherwise its entity."""
 
@@ -52,10 +65,9 @@ class Ledger:
         self._change = change
         self._loaded: set[int] = set()
         self._open: defaultdict[int, dict[AlertKey, Alert]] = defaultdict(dict)
-        # By alert id, what changed since the last `log_changes`.
-        self._before: dict[int, Alert | None] = {}
-        self._after: dict[int, Alert] = {}
-        self._marks: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+        self._entries: list[Entry] = []
+        # By alert id, those of the batch in hand.
+        self._batch: dict[int, Entry] = {}
         self._occurrences: list[Occurrence] = []
         self._counts: dict[int, int] = {}
 
@@ -109,7 +121,7 @@ class Ledger:
                 status_updated_at=now,
             )
             self._keep(None, alert)
-        self._marks[alert.id].update(is_history=is_history, is_old=seen.is_old)
+        self._batch[alert.id].marks.update(is_history=is_history, is_old=seen.is_old)
         self._counts[alert.id] = count = alert.occurrence_count
         self._occurrences.append(
             Occurrence(alert.id, count, seen.at, seen.description, seen.details)
@@ -132,11 +144,11 @@ class Ledger:
             status_updated_at=change.now,
             status_updated_by_id=actor_id,
         )
-        marks = self._marks[alert.id]
-        marks["note"] = note
-        if self._before[alert.id]:
+        entry = self._batch[alert.id]
+        entry.marks["note"] = note
+        if entry.before:
             # People may have heard of an alert that was open before this batch.
-            marks.pop("is_history", None)
+            entry.marks.pop("is_history", None)
         alerts.add_status_change(
             change.writes,
             StatusChange(alert.id, alert.version, status, reason, change.now, actor_id, note),
@@ -148,39 +160,44 @@ class Ledger:
             self.set_status(alert, reason)
 
     def update(self, alert: Alert, **changes: object) -> Alert:
-        version = alert.version + (alert.id not in self._before)
+        version = alert.version + (alert.id not in self._batch)
         updated = replace(alert, version=version, **changes)
         self._keep(alert, updated)
         return updated
 
     def _keep(self, before: Alert | None, after: Alert) -> None:
-        self._before.setdefault(after.id, before)
-        self._after[after.id] = after
+        self._batch.setdefault(after.id, Entry(before, after)).after = after
         siblings = self._open[after.test_id or after.entity_id]
         if after.is_open:
             siblings[after.key] = after
         else:
             siblings.pop(after.key, None)
 
-    def log_changes(self) -> None:
-        """One event for each alert, however much one batch did to it."""
-        change = self._change
-        change.log_edits()
-        for alert in self._after.values():
-            before = self._before[alert.id]
-            described = AlertChange(
-                kind=_kind_of_change(before, alert),
-                alert=alert,
-                earlier=earlier_state(before) if before else None,
-                **self._marks.pop(alert.id, {}),
-            )
-            position = change.log(described, alert.entity_id, alert.test_id)
-            oddrn = change.records.entities[alert.entity_id].oddrn
-            alerts.put(change.writes, alert, oddrn, position)
-        self._before, self._after = {}, {}
+    def end_batch(self) -> list[Entry]:
+        self._change.log_edits()
+        entries, self._batch = list(self._batch.values()), {}
+        for entry in entries:
+            entry.actor_id = self._change.actor_id
+        self._entries += entries
+        return entries
+
+    def _log(self, entry: Entry) -> None:
+        change, before, alert = self._change, entry.before, entry.after
+        described = AlertChange(
+            kind=_kind_of_change(before, alert),
+            alert=alert,
+            earlier=earlier_state(before) if before else None,
+            **entry.marks,
+        )
+        change.actor_id = entry.actor_id
+        entry.position = change.log(described, alert.entity_id, alert.test_id)
+        oddrn = change.records.entities[alert.entity_id].oddrn
+        alerts.put(change.writes, alert, oddrn, entry.position)
 
     async def finish(self) -> None:
-        self.log_changes()
+        self.end_batch()
+        for entry in self._entries:
+            self._log(entry)
         kept, counts = OCCURRENCES_KEPT_AT_EACH_END, self._counts
         alerts.add_occurrences(
             self._change.writes,

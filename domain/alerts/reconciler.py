@@ -10,6 +10,7 @@ from domain.alerts.anomalies import Anomalies
 from domain.alerts.heads import Heads
 from domain.alerts.holds import Holds
 from domain.alerts.ledger import Ledger
+from domain.quality.executions import Executions
 from domain.state.change import Change
 from model.alerts import Alert, AlertType, StatusReason
 from model.catalog import Entity
@@ -25,6 +26,7 @@ class Reconciler:
         self.holds = Holds(change)
         self.heads = Heads(change, self.ledger, self.holds)
         self.anomalies = Anomalies(change, self.ledger, self.holds)
+        self.executions = Executions(change, self.ledger, self.holds, self.heads)
 
     async def __aenter__(self) -> Self:
         return self
@@ -33,7 +35,9 @@ class Reconciler:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
         if error is None:
+            await self.executions.judge()
             await self.ledger.finish()
+            self.executions.log()
             await job_checks.hurry(self._change.sql, self.heads.retimed_ids, self._change.now)
 
     async def report_breaks(self, broken: Sequence[tuple[Entity, list[Finding]]]) -> None:

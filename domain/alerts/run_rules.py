@@ -1,9 +1,15 @@
 """How reports of runs combine, whatever their order and however often they come."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
+from model.catalog import Entity
 from model.reports import RunReport
 from model.runs import Head, Run
+from model.severity import Severity
+
+_OLD = timedelta(days=1)
 
 
 def supersedes(new: RunReport, known: Run | RunReport) -> bool:
@@ -33,9 +39,35 @@ def as_run(job_id: int, report: RunReport, known: Run | None, now: datetime) -> 
         reason=report.reason,
         trigger=report.trigger,
         log_url=report.log_url,
+        measurement=report.measurement,
         started_at=min(report.started_at, ran_at) if report.started_at else None,
         ended_at=ran_at if report.ended_at else None,
         claimed_at=claimed_at,
         ran_at=ran_at,
         received_at=known.received_at if known else now,
     )
+
+
+def with_previous_value(run: Run, leader: Run | None) -> Run:
+    """Unless the producer gave one, it is the value of the result before."""
+    now, before = run.measurement, leader.measurement if leader else None
+    if (
+        not (leader and now and before)
+        or now.previous_value is not None
+        or run.order < leader.order
+    ):
+        return run
+    previous = before.previous_value if leader.key == run.key else before.value
+    return replace(run, measurement=replace(now, previous_value=previous))
+
+
+def severity_on(run: Run, job: Entity, target: Entity) -> Severity:
+    return run.severity or job.severity or target.severity or Severity.FAIL
+
+
+def could_not_execute(run: Run) -> bool:
+    return run.is_failure and run.measurement is not None and run.measurement.could_not_execute
+
+
+def is_old(run: Run) -> bool:
+    return run.received_at - run.ran_at > _OLD

@@ -1,25 +1,27 @@
 """How each kind of problem reads to the person on call."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
+from domain.alerts import run_rules
+from domain.quality import check_wording
 from model.alerts import (
     AlertType,
     DurationDetails,
     OverdueDetails,
+    QualityDropDetails,
     RunDetails,
     SchemaChangeDetails,
     Sighting,
     SourceHealthDetails,
 )
-from model.catalog import DataSource, Entity
+from model.catalog import DataSource, Entity, EntityKind
 from model.health import PollFailure, SourceHealth
 from model.runs import Anomaly, Run
 from model.severity import Severity
 from model.shapes import Finding, FindingKind
 from model.text import MAX_LONG_TEXT, MAX_SUMMARY, clean, counted, one_line
 
-_OLD = timedelta(days=1)
 _NAME_IN_SUMMARY = 120
 _FINDINGS_IN_SUMMARY = 3
 _FAILED = {
@@ -54,7 +56,7 @@ def short_name(entity: Entity) -> str:
     return one_line(name or entity.oddrn, _NAME_IN_SUMMARY)
 
 
-def _sentence(what: str, why: str | None) -> str:
+def sentence(what: str, why: str | None) -> str:
     first_line = why.strip().partition("\n")[0] if why else ""
     return one_line(f"{what}: {first_line}" if first_line else f"{what}.", MAX_SUMMARY)
 
@@ -74,6 +76,8 @@ def describe_findings(findings: Sequence[Finding]) -> str:
 def failed_run(run: Run, job: Entity, target: Entity) -> Sighting:
     is_test = run.type is not AlertType.FAILED_JOB
     what = _FAILED[run.type].format(short_name(job))
+    if run_rules.could_not_execute(run) or job.kind is EntityKind.TEST_SUITE:
+        what = f"{'Test' if is_test else 'Suite'} {short_name(job)} could not run"
     if target.id != job.id:
         what += f" on {short_name(target)}"
     description = f"{what} in run {run.name}" + (f": {run.reason}" if run.reason else ".")
@@ -82,12 +86,14 @@ def failed_run(run: Run, job: Entity, target: Entity) -> Sighting:
         entity_id=target.id,
         test_id=job.id if is_test else None,
         subject=str(job.id) if is_test else "",
-        severity=run.severity or job.severity or target.severity or Severity.FAIL,
+        severity=run_rules.severity_on(run, job, target),
         at=run.ran_at,
-        summary=_sentence(what, run.reason),
+        summary=sentence(what, check_wording.sentence(run.measurement) or run.reason),
         description=clean(description, MAX_LONG_TEXT),
-        details=RunDetails(run.name, run.started_at, run.ended_at, run.trigger, run.log_url),
-        is_old=run.received_at - run.ran_at > _OLD,
+        details=RunDetails(
+            run.name, run.started_at, run.ended_at, run.trigger, run.log_url, run.measurement
+        ),
+        is_old=run_rules.is_old(run),
     )
 
 
@@ -101,7 +107,7 @@ def broken_schema(
         entity_id=entity.id,
         severity=entity.severity or Severity.FAIL,
         at=at,
-        summary=_sentence(what, describe_findings(nameable)),
+        summary=sentence(what, describe_findings(nameable)),
         description=clean("\n- ".join([f"{what}.", *map(_phrase, nameable)]), MAX_LONG_TEXT),
         details=SchemaChangeDetails(tuple(findings)),
     )
@@ -117,7 +123,7 @@ def fired_anomaly(anomaly: Anomaly, entity: Entity) -> Sighting:
         subject=anomaly.fingerprint,
         severity=anomaly.severity or entity.severity or Severity.FAIL,
         at=anomaly.started_at,
-        summary=_sentence(what, details.summary or anomaly.description),
+        summary=sentence(what, details.summary or anomaly.description),
         description=clean("\n".join(filter(None, parts)), MAX_LONG_TEXT),
         details=details,
     )
@@ -128,7 +134,7 @@ def unhealthy_source(
 ) -> Sighting:
     failure, since = health.failure or PollFailure.COLLECTOR_ERROR, health.failing_since or now
     what = f"Data source {one_line(source.name, _NAME_IN_SUMMARY)} is not reporting"
-    summary = _sentence(what, f"{_POLL_FAILURES[failure]}.")
+    summary = sentence(what, f"{_POLL_FAILURES[failure]}.")
     count = counted(health.failure_count, "failure")
     return Sighting(
         type=AlertType.SOURCE_UNHEALTHY,
@@ -147,7 +153,7 @@ def _minutes(seconds: float) -> str:
 
 def unusual_duration(job: Entity, details: DurationDetails, at: datetime) -> Sighting:
     pace = "slower" if details.seconds > details.usual_seconds else "faster"
-    summary = _sentence(
+    summary = sentence(
         f"Job {short_name(job)} ran much {pace} than usual",
         f"{_minutes(details.seconds)} against {_minutes(details.usual_seconds)}, "
         f"{details.deviations:g} standard deviations out.",
@@ -162,7 +168,18 @@ def overdue_job(job: Entity, details: OverdueDetails) -> Sighting:
     since = f"its last was at {last:%Y-%m-%d %H:%M} UTC" if last else "it has had none"
     why = f"a success was due by {details.due_at:%Y-%m-%d %H:%M} UTC, and {since}."
     summary, severity = (
-        _sentence(f"Job {short_name(job)} is overdue", why),
+        sentence(f"Job {short_name(job)} is overdue", why),
         job.severity or Severity.FAIL,
     )
     return Sighting(AlertType.OVERDUE, job.id, severity, details.due_at, summary, summary, details)
+
+
+def quality_fell(entity: Entity, start: float, score: float) -> str:
+    before, now = check_wording.number(start), check_wording.number(score)
+    return f"The quality of {short_name(entity)} fell from {before}% to {now}%."
+
+
+def quality_drop(entity: Entity, details: QualityDropDetails, at: datetime) -> Sighting:
+    summary = quality_fell(entity, details.previous_score, details.score)
+    severity = entity.severity or Severity.FAIL
+    return Sighting(AlertType.QUALITY_DROP, entity.id, severity, at, summary, summary, details)

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from domain.access.visibility import Sight
 from domain.alerts.wording import describe_findings
+from domain.quality.check_wording import number, tally
 from model.events import (
     Activity,
     ActivityKind,
@@ -17,6 +18,8 @@ from model.events import (
 )
 from model.halts import HaltConfig
 from model.paging import BigInteger, Page, PageRequest
+from model.quality import QualityDrop
+from model.suites import SuiteRun
 from model.text import MAX_SUMMARY, one_line
 from persistence import log
 
@@ -44,6 +47,14 @@ def _read(sight: Sight, event: Event) -> Activity:
         case FailureHeld(summary=summary, alert_id=alert_id):
             what = ActivityKind.FAILURE_HELD
             return Activity(event.position, what, *common, summary, alert_id, is_held=True)
+        case SuiteRun(results=results):
+            hidden = sight.hidden.ids
+            failed = [each.severity is not None for each in results if each.test_id not in hidden]
+            summary = f"{tally(sum(failed), len(failed)).capitalize()}."
+            return Activity(event.position, ActivityKind.SUITE_RAN, *common, summary)
+        case QualityDrop() as drop:
+            what, summary = ActivityKind.QUALITY_DROPPED, f"Quality fell to {number(drop.score)}%."
+            return Activity(event.position, what, *common, summary, drop.alert_id, (), drop.is_held)
         case HaltConfig() as config:
             what = ActivityKind.HALTS_CHANGED
             return Activity(event.position, what, *common, _describe_halts(config))

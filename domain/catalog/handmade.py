@@ -29,6 +29,8 @@ class EntityEdit(Value, frozen=True):
     description: str | UnsetType | None = UNSET
     parent_id: int | UnsetType | None = UNSET
     member_ids: Sequence[int] | UnsetType = UNSET
+    linked_test_ids: Sequence[int] = ()
+    unlinked_test_ids: Sequence[int] = ()
 
 
 def is_handmade(records: Records, entity: Entity) -> bool:
@@ -84,6 +86,22 @@ def _members(change: Change, viewer: Viewer, shape: Shape, ids: Sequence[int]) -
     return tuple(sorted(oddrns))
 
 
+def _relinked(viewer: Viewer, shape: Shape, edit: EntityEdit) -> tuple[str, ...]:
+    if shape.kind not in (EntityKind.BUSINESS_RULE, EntityKind.TEST_SUITE):
+        raise Invalid("Tests are linked to a business rule or a suite.", "id")
+    oddrns = set(shape.members)
+    for n, test_id in enumerate(edit.unlinked_test_ids):
+        oddrns.discard(viewer.find(Entity, test_id, "testIds", str(n)).oddrn)
+    for n, test_id in enumerate(edit.linked_test_ids):
+        test = viewer.find(Entity, test_id, "testIds", str(n))
+        if test.kind not in (EntityKind.TEST, EntityKind.UNKNOWN):
+            raise Invalid("This is not a test.", "testIds", str(n))
+        oddrns.add(test.oddrn)
+    if len(oddrns) > _MOST_MEMBERS:
+        raise Invalid(f"It can have at most {_MOST_MEMBERS:,} members.", "testIds")
+    return tuple(sorted(oddrns))
+
+
 def _edited(change: Change, viewer: Viewer, shape: Shape, edit: EntityEdit) -> Shape:
     if edit.name is not UNSET:
         shape = replace(shape, name=typed_text(edit.name, MAX_NAME, "input", "name"))
@@ -93,6 +111,8 @@ def _edited(change: Change, viewer: Viewer, shape: Shape, edit: EntityEdit) -> S
         shape = replace(shape, description=description)
     if edit.member_ids is not UNSET:
         shape = replace(shape, members=_members(change, viewer, shape, edit.member_ids))
+    if edit.linked_test_ids or edit.unlinked_test_ids:
+        shape = replace(shape, members=_relinked(viewer, shape, edit))
     return shape
 
 

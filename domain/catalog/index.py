@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from pyroaring import BitMap
 
-from model.catalog import Entity
+from model.catalog import Entity, EntityKind
 from model.values import Ids
 
 
@@ -36,6 +36,7 @@ class Grouping:
 class CatalogIndex:
     def __init__(self) -> None:
         self.deleted = BitMap()
+        self.suites = BitMap()
         self.by_home = Grouping(lambda entity: _optional(entity.home_id))
         self.by_referrer = Grouping(lambda entity: entity.referrer_ids)
         self.by_owner = Grouping(lambda entity: entity.owner_ids)
@@ -49,7 +50,5 @@ class CatalogIndex:
     def move(self, before: Entity | None, after: Entity) -> None:
         for grouping in self._groupings:
             grouping.move(before, after)
-        if after.is_deleted:
-            self.deleted.add(after.id)
-        else:
-            self.deleted.discard(after.id)
+        (self.deleted.add if after.is_deleted else self.deleted.discard)(after.id)
+        (self.suites.add if after.kind is EntityKind.TEST_SUITE else self.suites.discard)(after.id)

@@ -3,6 +3,7 @@
 What is costly and needs no lock is done here: ordering, digests, and masking credentials.
 """
 
+import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -13,9 +14,10 @@ from msgspec.structs import replace
 from domain.alerts.run_rules import supersedes
 from model.alerts import AlertType, Label, RunStatus
 from model.catalog import Entity
-from model.masking import masked, masked_label
+from model.masking import mask_credentials, masked, masked_label
 from model.reports import AnomalyReport, Batch, PollReport, Problem, RunReport, SourceReport
 from model.shapes import Shape
+from model.suites import Execution
 from model.values import digest
 
 SLICE_WEIGHT = 1_000
@@ -27,6 +29,9 @@ _QUICK_ITEMS, _QUICK_TEXT = 100, 20_000
 class Slice:
     format: str
     source_oddrn: str | None
+    execution: Execution
+    # Whether it holds all of its execution.
+    is_whole: bool = False
     sources: list[SourceReport] = field(default_factory=list)
     # Each with its digest.
     shapes: list[tuple[Shape, int]] = field(default_factory=list)
@@ -54,6 +59,14 @@ def is_quick_to_cut(batch: Batch) -> bool:
 
 
 def _masked_run(run: RunReport) -> RunReport:
+    if given := run.measurement:
+        measurement = replace(
+            given,
+            expected=masked(given.expected),
+            observed=masked(given.observed),
+            examples=tuple(map(mask_credentials, given.examples)),
+        )
+        run = replace(run, measurement=measurement)
     if run.reason is None and run.log_url is None:
         return run
     return replace(run, reason=masked(run.reason), log_url=masked(run.log_url))
@@ -98,12 +111,14 @@ def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice
 
     A run weighs as much as the alerts that it can change: one for each dataset of a test.
     """
-    slices = [Slice(batch.format, batch.source_oddrn)]
+    execution = batch.execution or Execution(secrets.randbits(63))
+    unfinished = replace(execution, is_finished=False)
+    slices = [Slice(batch.format, batch.source_oddrn, unfinished)]
     slices[0].problems += batch.problems[:MOST_PROBLEMS_LISTED]
 
     def slice_for(weight: float, may_begin_one: bool = True) -> Slice:
         if may_begin_one and slices[-1].weight >= SLICE_WEIGHT:
-            slices.append(Slice(batch.format, batch.source_oddrn))
+            slices.append(Slice(batch.format, batch.source_oddrn, unfinished))
         slices[-1].weight += weight
         return slices[-1]
 
@@ -112,7 +127,7 @@ def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice
 
     for source in batch.sources:
         slice_for(1).sources.append(source)
-    shapes = {shape.oddrn: shape for shape in batch.shapes}
+    shapes = {shape.oddrn: shape for shape in (*batch.implied_shapes, *batch.shapes)}
     runs = _runs_by_job(batch)
     for shape in shapes.values():
         if shape.oddrn not in runs:
@@ -129,6 +144,8 @@ def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice
         slice_for(1).anomalies.append(_masked_anomaly(anomaly))
     for poll in batch.polls:
         slice_for(1).polls.append(poll)
+    slices[-1].execution = execution
+    slices[-1].is_whole = batch.execution is None and len(slices) == 1
     return slices
 
 

@@ -122,7 +122,7 @@ class _Storing:
                 refuse(poll.place, poll.source_oddrn)
 
         await reconciler.follow_edits()
-        reconciler.ledger.log_changes()
+        reconciler.executions.add(part.execution, reconciler.ledger.end_batch(), part.is_whole)
         return refused
 
 

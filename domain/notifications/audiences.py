@@ -12,13 +12,14 @@ from domain.access.visibility import (
     restricted_namespaces,
 )
 from domain.alerts.selection import view_entities
+from domain.catalog.relations import Relations
 from domain.notifications.verdicts import Circumstances, judge
 from domain.state.store import Store
 from model.access import User
 from model.catalog import Entity, EntityKind
 from model.channels import Channel, ChannelKind
 from model.entity_sets import EntitySet
-from model.recipients import RecipientScope
+from model.recipients import Recipient, RecipientScope
 from model.routing import Audience, AudienceKind, Reason
 from model.severity import Severity
 
@@ -44,6 +45,7 @@ class Audiences:
         self._records = records = store.mirror.records
         self._restricted = restricted_namespaces(records)
         self.channels = [each for each in records.channels if not each.is_deleted]
+        self.relations = Relations(store.mirror)
         self._sights: dict[Audience, Sight] = {}
 
     @property
@@ -86,7 +88,13 @@ class Audiences:
                     found += of_channel(AudienceKind.DEFAULT_CHANNEL, channel)
                 elif not owner_ids.isdisjoint(channel.owner_ids):
                     found += of_channel(AudienceKind.OWNER_CHANNEL, channel)
-        concerned += (group for group in self._groups_of(about[-1]) if group.kind in _RUN_AS_ONE)
+        concerned += self.relations.groups_of(about[-1], *_RUN_AS_ONE)
+        for suite in (each for each in concerned if each.kind is EntityKind.TEST_SUITE):
+            linked = map(
+                self._records.live_channel, self._records.suite_policy(suite.id).channel_ids
+            )
+            for channel in filter(None, linked):
+                found += of_channel(AudienceKind.SUITE_CHANNEL, channel)
         found += self._recipients(position, concerned, RecipientScope.FAILURE)
         for since_position, user, in_view in self._followers:
             if since_position < position and (in_view is None or entity.id in in_view.ids):
@@ -112,8 +120,7 @@ class Audiences:
 
     def may_learn_of(self, audience: Audience, about: Sequence[Entity], is_ending: bool) -> bool:
         """PagerDuty is told of an ending by its key alone, which gives nothing away."""
-        channel = self._records.channels.get(audience.channel_id)
-        is_pager = channel is not None and channel.kind is ChannelKind.PAGERDUTY
+        is_pager = self.kind_of_channel(audience) is ChannelKind.PAGERDUTY
         return (is_ending and is_pager) or self.sees(audience, *about)
 
     def of_change(self, position: int, entity: Entity, is_new: bool) -> list[Audience]:
@@ -136,19 +143,24 @@ class Audiences:
     def _recipients(
         self, position: int, entities: Iterable[Entity], scope: RecipientScope
     ) -> Iterator[Audience]:
-        records, kind = self._records, AudienceKind.RECIPIENT
         for entity in entities:
-            config = records.recipient_configs.get(entity.id)
+            config = self._records.recipient_configs.get(entity.id)
             for row in config.recipients if config else ():
-                if scope not in row.scopes or row.since_position >= position:
-                    continue
-                if row.user_id:
-                    yield from of_user(kind, records.users[row.user_id])
-                elif row.email:
-                    cleared = row.cleared_namespace_ids
-                    yield Audience(kind, address=row.email, cleared_namespace_ids=cleared)
-                elif channel := records.live_channel(row.channel_id):
-                    yield from of_channel(kind, channel)
+                if scope in row.scopes and row.since_position < position:
+                    yield from self.of_recipient(entity, row)
+
+    def of_recipient(self, entity: Entity, row: Recipient) -> list[Audience]:
+        kind, cleared = AudienceKind.RECIPIENT, row.cleared_namespace_ids
+        if row.user_id:
+            return of_user(kind, self._records.users[row.user_id])
+        if row.email:
+            return [Audience(kind, None, None, row.email, cleared, followed_id=entity.id)]
+        channel = self._records.live_channel(row.channel_id)
+        return of_channel(kind, channel) if channel else []
+
+    def kind_of_channel(self, audience: Audience) -> ChannelKind:
+        channel = self._records.channels.get(audience.channel_id)
+        return channel.kind if channel else ChannelKind.EMAIL
 
     @cached_property
     def _followers(self) -> list[tuple[int, User, EntitySet | None]]:

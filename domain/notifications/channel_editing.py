@@ -52,7 +52,14 @@ def _aimed(post: Post, channel: Channel, targets: Sequence[Target]) -> Channel:
 
 
 def _edited(change: Change, viewer: Viewer, channel: Channel, edit: ChannelEdit) -> Channel:
-    as_given = ("is_default", "is_paused", "minimum_severity", "shows_owners", "downstream_depth")
+    as_given = (
+        "is_default",
+        "is_paused",
+        "minimum_severity",
+        "shows_owners",
+        "shows_example_values",
+        "downstream_depth",
+    )
     changes: dict[str, Any] = {name: getattr(edit, name) for name in as_given}
     if not 0 <= (edit.downstream_depth or 0) <= MAX_DOWNSTREAM_DEPTH:
         raise Invalid(f"Give from 0 to {MAX_DOWNSTREAM_DEPTH}.", "input", "downstreamDepth")

@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 from domain.access.visibility import Sight
 from domain.alerts.wording import short_name
+from domain.quality import check_wording
 from domain.state.store import Store
 from model.alerts import Alert, AlertType, AnomalyDetails, Occurrence, RunDetails, StatusReason
-from model.catalog import Direction, Entity
+from model.catalog import Direction, Entity, EntityKind
+from model.channels import Channel
+from model.checks import Measurement
 from model.events import Aspect, EntityChange, EntityEventKind
 from model.ids import public_id
-from model.messages import AlertFacts, EntityFacts, Notice, NoticeKind
+from model.messages import AlertFacts, EntityFacts, Figures, Notice, NoticeKind
+from model.routing import Audience
 from model.shapes import Link
 from model.text import clean
 
@@ -38,8 +42,29 @@ class Reader(NamedTuple):
     """What a destination may be shown."""
 
     sight: Sight
-    shows_owners: bool = True
-    downstream_depth: int = 1
+    audience: Audience
+    channel: Channel | None
+
+    @property
+    def shows_owners(self) -> bool:
+        return self.channel is None or self.channel.shows_owners
+
+    @property
+    def downstream_depth(self) -> int:
+        return self.channel.downstream_depth if self.channel else 1
+
+    def figures(self, measured: Measurement | None) -> Figures | None:
+        if measured is None:
+            return None
+        examples = measured.examples
+        if not (self.channel and self.channel.shows_example_values):
+            examples = tuple(map(check_wording.masked_example, examples))
+        return Figures(
+            check_wording.expected(measured),
+            check_wording.observed(measured),
+            check_wording.previous(measured),
+            examples,
+        )
 
 
 def _error_lines(occurrence: Occurrence) -> tuple[str, ...]:
@@ -64,11 +89,32 @@ class Notices:
         self._base_url = base_url
         self._entities: dict[tuple[object, ...], EntityFacts] = {}
 
-    def _entity(self, entity: Entity, reader: Reader) -> EntityFacts:
-        key = (entity.id, reader.sight.barred, *reader[1:])
+    def link_to(self, thing: Alert | Entity) -> Link:
+        if isinstance(thing, Alert):
+            return Link("Alert", f"{self._base_url}/alerts/{public_id(Alert, thing.id)}")
+        return Link("Entity", f"{self._base_url}/entities/{public_id(Entity, thing.id)}")
+
+    def of_suite(
+        self, suite: Entity | None, alerts: Iterable[Alert], reader: Reader
+    ) -> EntityFacts | None:
+        """What is downstream of a suite is what is made from the datasets that fail."""
+        failing = frozenset(alert.entity_id for alert in alerts if alert.is_open)
+        return self.entity_facts(suite, reader, failing) if suite else None
+
+    def entity_facts(
+        self, entity: Entity, reader: Reader, sources: frozenset[int] | None = None
+    ) -> EntityFacts:
+        sources = sources or frozenset([entity.id])
+        key = (
+            entity.id,
+            sources,
+            reader.sight.barred,
+            reader.shows_owners,
+            reader.downstream_depth,
+        )
         if key not in self._entities:
             records, sight = self._mirror.records, reader.sight
-            walk = self._mirror.lineage.walk(Direction.DOWNSTREAM, [entity.id], sight.hidden.ids)
+            walk = self._mirror.lineage.walk(Direction.DOWNSTREAM, sources, sight.hidden.ids)
             layers = list(islice(walk, 1, reader.downstream_depth + 1))
             nearest = records.entities.each(islice(chain.from_iterable(layers), _NAMES_LISTED))
             source = sight.only(records.sources.get(entity.home_id))
@@ -84,18 +130,19 @@ class Notices:
                 owners=tuple(owner.name for owner in owners),
                 downstream=tuple(map(short_name, nearest)),
                 downstream_count=sum(map(len, layers)),
-                may_lack_downstream=bool(sight.unhealthy_sources_of(chain([entity.id], *layers))),
+                may_lack_downstream=bool(sight.unhealthy_sources_of(chain(sources, *layers))),
             )
         return self._entities[key]
 
-    def _sentence(self, kind: NoticeKind, alert: Alert, reader: Reader) -> str:
+    def sentence(self, kind: NoticeKind, alert: Alert, reader: Reader) -> str:
         records = self._mirror.records
         actor = records.actor(alert.status_updated_by_id) if reader.shows_owners else None
         by = f" by {actor.name}" if actor else ""
         if kind is NoticeKind.RECOVERED and alert.type in _RECOVERED:
             entity, test = records.entities[alert.entity_id], records.entities.get(alert.test_id)
             home = records.sources.get(entity.home_id)
-            return _RECOVERED[alert.type].format(
+            is_suite = entity.kind is EntityKind.TEST_SUITE
+            return ("Suite {name} runs again." if is_suite else _RECOVERED[alert.type]).format(
                 name=short_name(test or entity),
                 where=f" on {short_name(entity)}" if test and test.id != entity.id else "",
                 source=home.name if home else entity.oddrn,
@@ -127,7 +174,7 @@ class Notices:
         return Notice(
             kind=kind,
             at=at,
-            sentence=self._sentence(kind, alert, reader),
+            sentence=self.sentence(kind, alert, reader),
             alert=AlertFacts(
                 id=alert_id,
                 type=alert.type,
@@ -140,11 +187,12 @@ class Notices:
                 test_name=short_name(test) if test else None,
                 trigger=run.trigger if run else None,
                 error_lines=_error_lines(latest) if latest else (),
+                figures=reader.figures(run.measurement if run else None),
             ),
-            entity=self._entity(entity, reader),
+            entity=self.entity_facts(entity, reader),
             links=_links(
                 [
-                    ("Alert", f"{self._base_url}/alerts/{alert_id}"),
+                    ("Alert", self.link_to(alert).url),
                     ("Run log", run.log_url if run else None),
                     ("Graph", anomaly.url if anomaly else None),
                     ("Runbook", (anomaly.runbook_url if anomaly else None) or runbook),
@@ -164,6 +212,6 @@ class Notices:
             kind=NoticeKind.ENTITY_DELETED if is_deleted else NoticeKind.ENTITY_CHANGED,
             at=at,
             sentence=f"{short_name(entity)} {happened}{': ' * bool(aspects)}{', '.join(aspects)}.",
-            entity=self._entity(entity, reader),
-            links=_links([("Entity", f"{self._base_url}/entities/{public_id(Entity, entity.id)}")]),
+            entity=self.entity_facts(entity, reader),
+            links=(self.link_to(entity),),
         )

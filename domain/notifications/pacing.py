@@ -29,6 +29,23 @@ def free_at(destination: Destination, pace: Pace, now: datetime) -> datetime:
     return max(filter(None, (now, paced, destination.leased_until, destination.backed_off_until)))
 
 
+def _in_bundles(ready: Sequence[Waiting]) -> list[list[Waiting]]:
+    """Each joins the last of its bundle, unless it would overtake another about its alert."""
+    groups: list[list[Waiting]] = []
+    of_bundle: dict[int | str | None, int] = {}
+    of_alert: dict[int | None, int] = {}
+    for each in ready:
+        bundle = each.message_id or each.bundle
+        place = of_bundle.get(bundle) if bundle else None
+        if place is None or (not each.message_id and place < of_alert.get(each.alert_id, 0)):
+            place = of_bundle[bundle] = len(groups)
+            groups.append([])
+        groups[place].append(each)
+        if each.alert_id:
+            of_alert[each.alert_id] = place
+    return groups
+
+
 def next_messages(
     ready: Sequence[Waiting], destination: Destination, pace: Pace, now: datetime
 ) -> dict[int, int]:
@@ -36,24 +53,28 @@ def next_messages(
 
     None is sent while a storm is still arriving, so that one report makes one digest.
     """
+    groups = _in_bundles(ready)
     # Only a message of its own edits its alert's first. Up to a point these wait, behind the news.
-    if pace.edits_threads and sum(each.has_thread for each in ready) <= _MOST_EDITS:
-        ready = [each for each in ready if not each.has_thread] or ready[:1]
-    if pace.takes_digests and ready[0].message_id is None:
-        untried = [each.id for each in ready if each.message_id is None]
+    if pace.edits_threads:
+        news = [group for group in groups if not any(each.has_thread for each in group)]
+        groups = (news or groups[:1]) if len(groups) - len(news) <= _MOST_EDITS else groups
+    if pace.takes_digests and groups[0][0].message_id is None:
+        untried = [group for group in groups if group[0].message_id is None]
         debt = max(destination.rested_at or now, now) - now
         if len(untried) > pace.burst + (_PATIENCE - debt) / pace.interval:
-            is_arriving = now - ready[-1].queued_at < LULL and now - ready[0].queued_at < _PATIENCE
-            return {} if is_arriving else dict.fromkeys(untried, untried[0])
-    chosen: dict[int, int] = {}
-    alerts: set[int | None] = set()
-    for each in ready:
-        if each.alert_id is None or each.alert_id not in alerts:
-            alerts.add(each.alert_id)
-            chosen[each.id] = each.message_id or each.id
-        if len(chosen) == (1 if pace.interval else AT_ONCE):
+            first, last = untried[0][0], untried[-1][-1]
+            is_arriving = now - last.queued_at < LULL and now - first.queued_at < _PATIENCE
+            return {} if is_arriving else {e.id: first.id for group in untried for e in group}
+    messages: list[list[Waiting]] = []
+    alerts: set[int] = set()
+    for group in groups:
+        its_alerts = {each.alert_id for each in group if each.alert_id}
+        if alerts.isdisjoint(its_alerts):
+            messages.append(group)
+        alerts |= its_alerts
+        if len(messages) == (1 if pace.interval else AT_ONCE):
             break
-    return chosen
+    return {each.id: group[0].message_id or group[0].id for group in messages for each in group}
 
 
 def _backed_off(failures: int, longest_seconds: int) -> timedelta:

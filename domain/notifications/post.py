@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from channels.outbound import Outbound, pace_of
+from domain.access.visibility import Sight
 from domain.notifications.audiences import Audiences
 from domain.notifications.vault import Vault
 from domain.state.store import Store
@@ -35,6 +36,21 @@ logger = logging.getLogger("tocsin.dispatcher")
 
 def is_threaded(members: Sequence[Delivery]) -> bool:
     return len(members) == 1 and members[0].alert_id is not None
+
+
+def _without_hidden_checks(member: Member, sight: Sight) -> Member:
+    if not (member.notice.checks and sight.barred):
+        return member
+    hidden = sight.hidden.ids
+    checks = (c for c in member.notice.checks if not any(each in hidden for each in c.entity_ids))
+    return replace(member, notice=replace(member.notice, checks=tuple(checks)))
+
+
+def _notices_of(members: Sequence[Delivery]) -> tuple[Notice, ...]:
+    """Each alert once, as it last stood. A suite's run stands for the checks that it lists."""
+    summed_up = {each.bundle for each in members if each.notice.suite}
+    latest = {each.alert_id or -each.id: each for each in members}
+    return tuple(e.notice for e in latest.values() if e.notice.suite or e.bundle not in summed_up)
 
 
 class Post:
@@ -91,7 +107,9 @@ class Post:
         return f"msg_{self._installation}_{number}"
 
     def _mail_target(self, address: str, members: Sequence[Delivery]) -> MailTarget:
-        followed = {each.entity_ids[0] for each in members if each.audience.is_custom_address}
+        followed = {
+            each.audience.followed_id for each in members if each.audience.is_custom_address
+        }
         if not followed:
             return MailTarget(address)
         sealed = self.vault.seal((address, followed.pop() if len(followed) == 1 else None))
@@ -101,7 +119,7 @@ class Post:
         """Access is judged again at each attempt, which may come days after the routing."""
         audiences, entities = Audiences(self._store), self._store.mirror.records.entities
         return [
-            each
+            _without_hidden_checks(each, audiences.sight_of(each.audience))
             for each in members
             if audiences.still_reaches(each.audience)
             and audiences.may_learn_of(
@@ -111,18 +129,17 @@ class Post:
 
     async def send(self, destination: str, members: Sequence[Member]) -> SendOutcome:
         first, allowed = members[0], self._still_allowed(members)
-        if not allowed:
+        notices = _notices_of(allowed)
+        if not notices or (len(notices) > 1 and not self.pace_of(destination).takes_digests):
             detail = "Its channel or address was removed, or may no longer see the entity."
             return NotSent(Failure.WITHDRAWN, detail, is_final=True)
         if channel := self._channel_at(destination):
             target = self.target_of(channel)
         else:
             target = self._mail_target(allowed[0].audience.address or "", allowed)
-        # A digest gives each alert once, as it last stood.
-        latest = {each.alert_id or -each.id: each.notice for each in allowed}
         message = Message(
             id=self.message_id(first.message_id or first.id),
-            notices=tuple(latest.values()),
+            notices=notices,
             list_url=f"{self.base_url}/alerts",
             title=first.title,
         )

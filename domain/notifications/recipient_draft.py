@@ -1,11 +1,13 @@
 """One person's edits to one entity's recipients. The mutation and the import both go through it."""
 
+from collections.abc import Collection, Mapping
 from enum import StrEnum
 
 from msgspec.structs import replace
 
 from domain.access.session import Viewer
 from domain.access.visibility import barred_for, hidden_entities, restricted_namespaces
+from domain.catalog.relations import Relations
 from domain.notifications.recipient_rules import (
     MAX_RECIPIENTS,
     Target,
@@ -13,10 +15,11 @@ from domain.notifications.recipient_rules import (
     available_scopes,
     checked_address,
     checked_drop,
+    live_rows,
     target_of,
 )
+from domain.quality.scores import measure
 from domain.state.change import Change
-from domain.state.records import Records
 from model.catalog import Entity
 from model.channels import ChannelKind
 from model.errors import Forbidden, Invalid, NotFound
@@ -31,21 +34,12 @@ class Effect(StrEnum):
     REMOVED = "REMOVED"
 
 
-def live_rows(records: Records, config: RecipientConfig) -> list[Recipient]:
-    """A deleted channel's row is stored until the next save, and never shown."""
-    return [
-        row
-        for row in config.recipients
-        if row.channel_id is None or records.live_channel(row.channel_id)
-    ]
-
-
 class RecipientDraft:
     """A refusal's field path is relative to its row."""
 
     def __init__(self, viewer: Viewer, entity: Entity) -> None:
         self._viewer = viewer
-        self._entity = entity
+        self.entity = entity
         self._mirror = mirror = viewer.store.mirror
         self._config = mirror.records.recipient_config(entity.id)
         self._before = {target_of(row): row for row in live_rows(mirror.records, self._config)}
@@ -97,15 +91,24 @@ class RecipientDraft:
         if len(self._rows) > MAX_RECIPIENTS:
             raise Invalid(f"An entity can have at most {MAX_RECIPIENTS:,} recipients.", *field)
 
-    def save(self, change: Change) -> RecipientConfig:
-        config = self._config
+    @property
+    def starts_on_quality(self) -> set[Target]:
+        def following(rows: Mapping[Target, Recipient]) -> set[Target]:
+            return {target for target, row in rows.items() if RecipientScope.QUALITY in row.scopes}
+
+        return following(self._rows) - following(self._before)
+
+    def save(self, change: Change, score: float | None) -> None:
         if self._rows == self._before:
-            return config
-        rows = tuple(
-            row if target in self._before else replace(row, since_position=change.position)
-            for target, row in self._rows.items()
-        )
-        return change.save(RecipientConfig(config.id, config.version + 1, rows))
+            return
+        rows, position = dict(self._rows), change.position
+        for target in rows.keys() - self._before.keys():
+            rows[target] = replace(rows[target], since_position=position)
+        for target in self.starts_on_quality:
+            rows[target] = replace(
+                rows[target], quality_since_position=position, starting_score=score
+            )
+        change.save(RecipientConfig(self.entity.id, self._config.version + 1, tuple(rows.values())))
 
     def _is_for_admins(self, target: Target) -> bool:
         return bool(target.email and self._hiding_namespace_ids and not self._viewer.is_admin)
@@ -149,7 +152,7 @@ class RecipientDraft:
             raise Invalid(f"{user.name} may not see this entity.", *field)
 
     def _check_scopes(self, target: Target, added: list[RecipientScope]) -> None:
-        offered = available_scopes(self._entity.kind)
+        offered = available_scopes(self.entity.kind)
         channel = self._mirror.records.channels.get(target.channel_id)
         for scope in added:
             if scope not in offered:
@@ -158,3 +161,12 @@ class RecipientDraft:
             is_pager = channel is not None and channel.kind is ChannelKind.PAGERDUTY
             if is_pager and scope is not RecipientScope.FAILURE:
                 raise Invalid("A PagerDuty channel takes only FAILURE.", "scopes")
+
+
+async def save_drafts(change: Change, drafts: Collection[RecipientDraft]) -> None:
+    """Whoever turns QUALITY on starts from the score as it is now."""
+    scored = [draft.entity for draft in drafts if draft.starts_on_quality]
+    measured = await measure(change.sql, Relations(change.mirror), scored)
+    scores = {entity.id: each.score for entity, each in zip(scored, measured, strict=True)}
+    for draft in drafts:
+        draft.save(change, scores.get(draft.entity.id))

@@ -8,7 +8,7 @@ from typing import TypeVar
 from unicodedata import normalize
 
 from domain.access.session import Session, Viewer
-from domain.notifications.recipient_draft import Effect, RecipientDraft
+from domain.notifications.recipient_draft import Effect, RecipientDraft, save_drafts
 from domain.notifications.recipient_rules import Target, WantedRow, quoted
 from domain.notifications.recipients import all_rows_shown
 from model.access import User
@@ -129,8 +129,7 @@ async def import_rows(session: Session, rows: Sequence[tuple[int, FileRow]]) -> 
         importing = _Import(viewer)
         result = importing.take(rows)
         if not result.problems:
-            for draft in importing.drafts.values():
-                draft.save(change)
+            await save_drafts(change, importing.drafts.values())
         return result
 
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Collection
 
+from domain.state.records import Records
 from model.catalog import EntityKind
 from model.errors import Invalid
-from model.recipients import Recipient, RecipientScope
+from model.recipients import Recipient, RecipientConfig, RecipientScope
 from model.text import clean
 from model.values import Value
 
@@ -49,6 +50,15 @@ class WantedRow(Value, frozen=True):
 
 def target_of(row: Recipient) -> Target:
     return Target(row.user_id, row.email, row.channel_id)
+
+
+def live_rows(records: Records, config: RecipientConfig) -> list[Recipient]:
+    """A deleted channel's row is stored until the next save, and never shown."""
+    return [
+        row
+        for row in config.recipients
+        if row.channel_id is None or records.live_channel(row.channel_id)
+    ]
 
 
 def available_scopes(kind: EntityKind) -> list[RecipientScope]:

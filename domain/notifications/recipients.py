@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from domain.access.session import Session, Viewer
-from domain.notifications.recipient_draft import RecipientDraft, live_rows
-from domain.notifications.recipient_rules import MAX_RECIPIENTS, WantedRow
+from domain.notifications.recipient_draft import RecipientDraft, save_drafts
+from domain.notifications.recipient_rules import MAX_RECIPIENTS, WantedRow, live_rows
 from domain.state.records import Records
 from domain.state.store import Store
 from model.access import User
@@ -106,7 +106,8 @@ async def set_recipients(
             raise RowsRefused(refusals)
         draft.remove_the_rest()
         draft.check_size(*_ROWS)
-        return draft.save(change)
+        await save_drafts(change, [draft])
+        return change.records.recipient_config(entity.id)
 
 
 async def unsubscribe(store: Store, address: str, entity_id: int | None) -> None:

@@ -11,12 +11,22 @@ from domain.notifications.notices import Notices, Reader
 from domain.notifications.verdicts import Circumstances
 from domain.state.store import Store
 from model.catalog import Entity
-from model.messages import Notice
-from model.routing import Audience, Delivery, Reason, Verdict
+from model.messages import Notice, NoticeKind
+from model.routing import Audience, Decision, Delivery, Reason, Verdict
 from persistence import outbox, routing
 from persistence.database import Sql
 from persistence.routing import RouterState
 from persistence.rows import Writes
+
+
+class Routing(NamedTuple):
+    """How a delivery travels with others."""
+
+    bundle: str | None = None
+
+
+def _alone(_: Audience) -> Routing:
+    return Routing()
 
 
 class Subject(NamedTuple):
@@ -26,6 +36,8 @@ class Subject(NamedTuple):
     alert_id: int | None = None
     # Deliveries with the same title go to each destination as one digest.
     title: str | None = None
+    # The last word, on an audience that nothing else keeps it from.
+    arrange: Callable[[Audience], Routing | Reason] = _alone
 
 
 class Round:
@@ -45,26 +57,24 @@ class Round:
         self._state = state
         self._digests: dict[tuple[str, str], int] = {}
 
-    def _reader(self, audience: Audience) -> Reader:
-        sight = self.audiences.sight_of(audience)
+    def reader(self, audience: Audience) -> Reader:
         channel = self.store.mirror.records.channels.get(audience.channel_id)
-        return (
-            Reader(sight, channel.shows_owners, channel.downstream_depth)
-            if channel
-            else Reader(sight)
-        )
+        return Reader(self.audiences.sight_of(audience), audience, channel)
 
-    def _deliver(
-        self, audience: Audience, destination: str, about: Sequence[Entity], subject: Subject
+    def deliver(
+        self, audience: Audience, about: Sequence[Entity], subject: Subject, way: Routing
     ) -> int:
         delivery_id = self._state.last_delivery_id + len(self.deliveries) + 1
-        channel = self.store.mirror.records.channels.get(audience.channel_id)
-        title = subject.title if channel is None or channel.kind.is_for_people else None
+        destination = audience.destination or ""
+        is_for_people = self.audiences.kind_of_channel(audience).is_for_people
+        title = subject.title if is_for_people else None
+        # For people, bundles are made up as they are sent, so that a storm can still merge them.
+        message = title if is_for_people else way.bundle
         self.deliveries.append(
             Delivery(
                 id=delivery_id,
                 destination=destination,
-                notice=subject.write(self._reader(audience)),
+                notice=subject.write(self.reader(audience)),
                 created_at=self.now,
                 queued_at=self.now,
                 due_at=self.now,
@@ -72,13 +82,22 @@ class Round:
                 alert_id=subject.alert_id,
                 entity_ids=tuple(entity.id for entity in about),
                 title=title,
+                bundle=way.bundle,
                 audience=audience,
-                message_id=self._digests.setdefault((destination, title), delivery_id)
-                if title
+                message_id=self._digests.setdefault((destination, message), delivery_id)
+                if message
                 else None,
             )
         )
         return delivery_id
+
+    def decide(
+        self, position: int, kind: str, found: Sequence[Verdict], alert_id: int | None = None
+    ) -> None:
+        # An opening that concerned nobody is kept too, so that "why not me?" has an answer.
+        if found or kind is NoticeKind.OPENED:
+            decision = Decision(position, alert_id, self.now, kind, tuple(found))
+            routing.put_decision(self.writes, decision)
 
     def tell(
         self,
@@ -99,8 +118,10 @@ class Round:
                 found.append(Verdict(audience, reason))
             elif destination in told:
                 found.append(Verdict(audience, Reason.TOLD_ANOTHER_WAY, told[destination]))
+            elif isinstance(way := subject.arrange(audience), Reason):
+                found.append(Verdict(audience, way))
             else:
-                told[destination] = self._deliver(audience, destination, about, subject)
+                told[destination] = self.deliver(audience, about, subject, way)
                 found.append(Verdict(audience, reason, told[destination]))
         return found
 

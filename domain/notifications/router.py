@@ -12,6 +12,7 @@ from datetime import timedelta
 from time import monotonic
 
 from domain.notifications import reminders
+from domain.notifications.alert_routing import AlertRouting
 from domain.notifications.audiences import Audiences
 from domain.notifications.event_routing import EventRouting
 from domain.notifications.round import Round
@@ -153,7 +154,7 @@ class Router:
                 this_round.sql, now, now - _LONGEST_DEFERRAL, _LARGEST_DIGEST
             )
             if due:
-                await EventRouting(this_round).release(due)
+                await AlertRouting(this_round).release(due)
             if self._is_sending:
                 await reminders.send_daily_digests(this_round)
                 await reminders.report_failing_channels(this_round)

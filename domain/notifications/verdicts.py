@@ -22,25 +22,33 @@ class Circumstances(NamedTuple):
     # Why nobody is told, once nothing more particular has kept it from them.
     why_quiet: Reason | None = None
     is_ending: bool = False
+    # Why the policy of its suite keeps it back.
+    suite_reason: Reason | None = None
 
 
 def notice_kind(change: AlertChange) -> NoticeKind | None:
     """None for a change that is never told."""
+    if change.alert.type is AlertType.QUALITY_DROP:
+        # The drop itself is told, to each recipient by their own minimum.
+        return None
     if change.kind is AlertEventKind.RESOLVED_AUTOMATICALLY:
         has_recovered = change.alert.status_reason is StatusReason.RECOVERED
         return NoticeKind.RECOVERED if has_recovered else NoticeKind.CLOSED
     return NoticeKind.__members__.get(change.kind)
 
 
-def why_quiet(change: AlertChange, is_deferred: bool) -> Reason | None:
-    """For a change that leaves its alert open. `is_deferred`: nobody has yet been told of it."""
+def why_quiet(change: AlertChange, is_deferred: bool, is_worse: bool) -> Reason | None:
+    """For a change that leaves its alert open.
+
+    `is_deferred`: nobody has yet been told of it. `is_worse`: than its test's last result.
+    """
     if change.is_history:
         return Reason.ALREADY_OVER
     if change.is_old:
         is_first = is_deferred or change.kind is not AlertEventKind.RECURRED
         return Reason.OLD_FAILURE if is_first else Reason.REPEAT
     is_repeat = change.kind is AlertEventKind.RECURRED and change.alert.type not in _EACH_IS_NEWS
-    return Reason.REPEAT if is_repeat and not is_deferred else None
+    return Reason.REPEAT if is_repeat and not (is_deferred or is_worse) else None
 
 
 def judge(
@@ -57,6 +65,8 @@ def judge(
         return Reason.NOTIFICATIONS_OFF
     if channel and channel.is_paused:
         return Reason.PAUSED
+    if circumstances.suite_reason:
+        return circumstances.suite_reason
     severity = circumstances.severity
     if channel and severity and severity.rank < channel.minimum_severity.rank:
         return Reason.BELOW_THRESHOLD

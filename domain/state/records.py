@@ -10,6 +10,7 @@ from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
 from model.health import DEFAULT_FAILURE_THRESHOLD, SourceHealth
 from model.recipients import Following, RecipientConfig
+from model.suites import SuitePolicy
 from model.values import Record
 from model.watches import JobWatch
 
@@ -77,6 +78,7 @@ class Records:
         self.followings = registry(Following)
         self.source_healths = registry(SourceHealth)
         self.job_watches = registry(JobWatch)
+        self._suite_policies = registry(SuitePolicy)
         self._preferences = registry(Preferences)
 
     def of(self, record_type: type[R]) -> Registry[R]:
@@ -97,6 +99,9 @@ class Records:
 
     def job_watch(self, job_id: int) -> JobWatch:
         return self.job_watches.get(job_id) or JobWatch(job_id)
+
+    def suite_policy(self, suite_id: int) -> SuitePolicy:
+        return self._suite_policies.get(suite_id) or SuitePolicy(suite_id)
 
     def source_health(self, source_id: int) -> SourceHealth:
         return self.source_healths.get(source_id) or SourceHealth(source_id)

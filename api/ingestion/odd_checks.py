@@ -1,0 +1,56 @@
+"""What ODD's clients leave implicit about tests: their suites, and what a failure measured."""
+
+import re
+
+from msgspec.structs import replace
+
+from model.catalog import EntityKind
+from model.checks import MAX_EXAMPLES, NOTHING_MEASURED, CheckKind
+from model.reports import RunReport
+from model.shapes import Shape
+from model.text import MAX_NAME, clean, clean_optional
+
+_NAME_IN_ODDRN = 120
+_DBT_TEST = re.compile(r"//dbt/.*/databases/([^/]+)/tests/[^/]+")
+# How the Great Expectations client passes on values from the data.
+_UNEXPECTED = "Unexpected values "
+_KINDS = {
+    "expect_column_values_to_be_unique": CheckKind.UNIQUE,
+    "expect_column_values_to_not_be_null": CheckKind.NOT_NULL,
+    "expect_column_values_to_be_in_set": CheckKind.ACCEPTED_VALUES,
+    "expect_column_values_to_not_be_in_set": CheckKind.ACCEPTED_VALUES,
+    "expect_column_values_to_be_between": CheckKind.RANGE,
+    "expect_column_values_to_match_regex": CheckKind.PATTERN,
+    "unique": CheckKind.UNIQUE,
+    "not_null": CheckKind.NOT_NULL,
+    "accepted_values": CheckKind.ACCEPTED_VALUES,
+    "relationships": CheckKind.RELATIONSHIP,
+}
+
+
+def suite_of(source_oddrn: str, test: Shape) -> Shape | None:
+    """The dbt client calls each test its own suite. Its tests run together, by database."""
+    name = test.suite_name
+    if name == test.name:
+        dbt = _DBT_TEST.fullmatch(test.oddrn)
+        name = clean(f"{dbt[1]} tests", MAX_NAME) if dbt else None
+    if name is None or test.group:
+        return None
+    oddrn = f"{source_oddrn.rstrip('/')}/suites/{name[:_NAME_IN_ODDRN]}"
+    return None if oddrn == test.oddrn else Shape(oddrn, name, EntityKind.TEST_SUITE)
+
+
+def with_measurement(run: RunReport, test: Shape | None) -> RunReport:
+    """Values from the data are taken out of the reason, which every channel gets as it is."""
+    measured, reason = run.measurement or NOTHING_MEASURED, run.reason
+    if reason and reason.startswith(_UNEXPECTED):
+        values = reason.removeprefix(_UNEXPECTED).strip("[]").split(", ", MAX_EXAMPLES)
+        examples = (clean(each.strip("'\""), MAX_NAME) for each in values[:MAX_EXAMPLES] if each)
+        measured, reason = replace(measured, examples=tuple(examples)), "Unexpected values."
+    expectation = (test.expectation if test else None) or {}
+    kind, column = _KINDS.get(str(expectation.get("type"))), expectation.get("column")
+    if kind and isinstance(column, str):
+        measured = replace(measured, kind=kind, column=clean_optional(column, MAX_NAME))
+    return (
+        run if measured is NOTHING_MEASURED else replace(run, reason=reason, measurement=measured)
+    )

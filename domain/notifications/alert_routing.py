@@ -1,0 +1,170 @@
+"""Routes changes to alerts, and keeps track of who has heard of each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
+
+from msgspec.structs import replace
+
+from domain.alerts.holds import Holds
+from domain.notifications import verdicts
+from domain.notifications.audiences import of_user
+from domain.notifications.round import Round, Routing, Subject
+from domain.notifications.suite_messages import SuiteMessages
+from domain.notifications.verdicts import Circumstances
+from domain.state.change import Change
+from model.alerts import Alert, Occurrence
+from model.events import AlertChange, AlertEventKind, Event
+from model.messages import NoticeKind
+from model.routing import Audience, DeferredAlert, Listener, Reason, Verdict
+from persistence import alerts, routing
+
+DEFERRAL = timedelta(minutes=2)
+_OLD_FAILURES = "Earlier failures that are still open"
+
+
+class AlertRouting:
+    def __init__(self, this_round: Round) -> None:
+        self._round = this_round
+        self._records = this_round.store.mirror.records
+        self._holds = Holds(Change(this_round.sql, this_round.store.mirror, this_round.now))
+        self._outside_runs = SuiteMessages(this_round)
+        self._listeners: defaultdict[int, dict[str, Listener]] = defaultdict(dict)
+        self._occurrences: dict[tuple[int, int], Occurrence] = {}
+        self._were_deferred: set[int] = set()
+        self._deferred: dict[int, DeferredAlert] = {}
+
+    async def _load_occurrences(self, of: Sequence[Alert]) -> None:
+        keys = {(alert.id, alert.occurrence_count) for alert in of}
+        for occurrence in await routing.occurrence_starts(self._round.sql, keys):
+            self._occurrences[occurrence.alert_id, occurrence.number] = occurrence
+
+    async def load(self, changes: Sequence[AlertChange]) -> None:
+        sql = self._round.sql
+        older = {change.alert.id for change in changes if change.earlier}
+        for listener in await routing.listeners(sql, older):
+            self._listeners[listener.alert_id][listener.destination] = listener
+        self._deferred = {each.alert_id: each for each in await routing.deferred_among(sql, older)}
+        self._were_deferred = set(self._deferred)
+        await self._load_occurrences([c.alert for c in changes if verdicts.notice_kind(c)])
+
+    def route(self, event: Event, change: AlertChange, suites: SuiteMessages | None = None) -> None:
+        if kind := verdicts.notice_kind(change):
+            tell = self._ending if kind.ends_an_alert else self._failure
+            tell(event, change, kind, suites or self._outside_runs)
+
+    async def finish(self) -> None:
+        await routing.undefer(self._round.sql, self._were_deferred - self._deferred.keys())
+        routing.defer(self._round.writes, self._deferred.values())
+
+    async def release(self, due: Sequence[DeferredAlert]) -> None:
+        """Tell of the old failures that are still open, in one digest for each destination.
+
+        One that is halted waits on.
+        """
+        positions = {each.alert_id: each.position for each in due}
+        found = [a for a in await alerts.by_id(self._round.sql, positions) if a.is_open]
+        halted = {alert.id for alert in found if self._is_halted(alert)}
+        still_open = [alert for alert in found if alert.id not in halted]
+        await self._load_occurrences(still_open)
+        for alert in sorted(still_open, key=lambda each: each.id):
+            change = AlertChange(AlertEventKind.OPENED, alert)
+            at, position = self._round.now, positions[alert.id]
+            event = Event(position, 0, at, None, alert.entity_id, alert.test_id, change)
+            self._failure(event, change, NoticeKind.OPENED, self._outside_runs, _OLD_FAILURES)
+        await routing.undefer(self._round.sql, positions.keys() - halted)
+
+    def _is_halted(self, alert: Alert) -> bool:
+        about = self._records.entities.each(alert.entity_ids)
+        return self._holds.is_held(alert.type, *about)
+
+    def _latest(self, alert: Alert) -> Occurrence | None:
+        return self._occurrences.get((alert.id, alert.occurrence_count))
+
+    def _subject(
+        self, event: Event, change: AlertChange, kind: NoticeKind, suites: SuiteMessages
+    ) -> Subject:
+        alert, notices = change.alert, self._round.notices
+        return Subject(
+            partial(notices.of_alert, kind, event.at, alert, self._latest(alert), change.note),
+            alert.id,
+            arrange=lambda audience: Routing(suites.bundle_for(alert, audience)),
+        )
+
+    def _keep(self, listener: Listener) -> None:
+        self._listeners[listener.alert_id][listener.destination] = listener
+        routing.put_listener(self._round.writes, listener)
+
+    def _failure(
+        self,
+        event: Event,
+        change: AlertChange,
+        kind: NoticeKind,
+        suites: SuiteMessages,
+        title: str | None = None,
+    ) -> None:
+        this_round, alert = self._round, change.alert
+        about = self._records.entities.each(alert.entity_ids)
+        is_deferred, result = alert.id in self._deferred, suites.result_of(alert)
+        why_quiet = verdicts.why_quiet(change, is_deferred, result is not None and result.is_worse)
+        # Nothing opens under a halt, so only what is reopened by hand can meet one.
+        is_halted = kind is NoticeKind.REOPENED and self._is_halted(alert)
+        if why_quiet is None and not is_halted:
+            self._deferred.pop(alert.id, None)
+            kind = NoticeKind.OPENED if is_deferred else kind
+        elif is_halted or why_quiet is Reason.OLD_FAILURE or kind is NoticeKind.OPENED:
+            # One that is over is looked at again too, in case its batch broke off before the end.
+            due_at = this_round.now + DEFERRAL
+            self._deferred.setdefault(alert.id, DeferredAlert(alert.id, event.position, due_at))
+        severity = (result and result.severity) or alert.severity
+        found = this_round.tell(
+            this_round.audiences.of_failure(event.position, about, severity),
+            about,
+            Circumstances(
+                this_round.is_sending,
+                severity,
+                is_halted,
+                why_quiet,
+                suite_reason=suites.why_quiet(alert),
+            ),
+            self._subject(event, change, kind, suites)._replace(title=title),
+        )
+        for verdict in found:
+            if verdict.reason is Reason.TOLD and (destination := verdict.audience.destination):
+                self._keep(Listener(alert.id, destination, verdict.audience, awaits_end=True))
+        suites.note(kind, alert, self._latest(alert), found)
+        this_round.decide(event.position, kind, found, alert.id)
+
+    def _as_it_is_now(self, audience: Audience) -> list[Audience]:
+        """A custom address must still be a recipient, so it is not among these."""
+        if audience.user_id:
+            return of_user(audience.kind, self._records.users[audience.user_id])
+        is_live = audience.channel_id and self._round.audiences.still_reaches(audience)
+        return [audience] if is_live else []
+
+    def _ending(
+        self, event: Event, change: AlertChange, kind: NoticeKind, suites: SuiteMessages
+    ) -> None:
+        """It goes to those who heard of the failure, whatever halts and thresholds now say."""
+        this_round, alert = self._round, change.alert
+        about = self._records.entities.each(alert.entity_ids)
+        self._deferred.pop(alert.id, None)
+        waiting = {key: each for key, each in self._listeners[alert.id].items() if each.awaits_end}
+        matching = this_round.audiences.of_failure(event.position, about)
+        entitled = dict.fromkeys(
+            [
+                *(now for each in waiting.values() for now in self._as_it_is_now(each.audience)),
+                *(audience for audience in matching if audience.destination in waiting),
+            ]
+        )
+        subject = self._subject(event, change, kind, suites)
+        found = this_round.tell(
+            entitled, about, Circumstances(this_round.is_sending, is_ending=True), subject
+        )
+        why_not = Reason.ALREADY_OVER if change.is_history else Reason.NOT_TOLD_OF_FAILURE
+        found += (Verdict(audience, why_not) for audience in matching if audience not in entitled)
+        for listener in waiting.values():
+            self._keep(replace(listener, awaits_end=False))
+        suites.note(kind, alert, self._latest(alert), found)
+        this_round.decide(event.position, kind, found, alert.id)

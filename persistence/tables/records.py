@@ -1,0 +1,136 @@
+"""The log, and the records that every process keeps in memory."""
+
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+)
+
+from persistence.tables.columns import Ids, Instant, key, metadata, required
+
+log_end = Table(
+    "log_end",
+    metadata,
+    key(),
+    required("position", BigInteger),
+    required("stamp", BigInteger),
+    required("moved_position", BigInteger),
+    required("last_alert_id", BigInteger),
+    required("last_entity_id", Integer),
+    required("last_record_id", Integer),
+)
+
+events = Table(
+    "events",
+    metadata,
+    key("position", BigInteger),
+    required("stamp", BigInteger),
+    required("at", Instant),
+    Column("actor_id", Integer),
+    Column("entity_id", Integer),
+    Column("test_id", Integer),
+    required("body", JSON),
+    Index("events_of_entity", "entity_id", "position"),
+)
+
+preferences = Table(
+    "preferences",
+    metadata,
+    key(),
+    required("resolves_anomalies", Boolean),
+    Column("source_failure_threshold", Integer, nullable=False, server_default="3"),
+    Column("watches_duration", Boolean, nullable=False, server_default="true"),
+    Column("watches_overdue", Boolean, nullable=False, server_default="true"),
+    Column("duration_deviations", Double, nullable=False, server_default="3"),
+    Column("overdue_margin_percent", Double, nullable=False, server_default="25"),
+)
+
+owners = Table("owners", metadata, key(), required("name", Text, unique=True))
+
+tags = Table("tags", metadata, key(), required("name", Text, unique=True))
+
+namespaces = Table(
+    "namespaces",
+    metadata,
+    key(),
+    required("name", Text, unique=True),
+    required("is_restricted", Boolean),
+    required("owner_ids", Ids),
+)
+
+data_sources = Table(
+    "data_sources",
+    metadata,
+    key(),
+    required("oddrn", Text, unique=True),
+    required("name", Text),
+    Column("description", Text),
+    Column("namespace_id", Integer, ForeignKey("namespaces.id")),
+)
+
+users = Table(
+    "users",
+    metadata,
+    key(),
+    required("name", Text, unique=True),
+    required("role", Text),
+    Column("email", Text),
+    required("owner_ids", Ids),
+    required("is_active", Boolean),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    key(),
+    required("name", Text),
+    required("secret_hash", Text, unique=True),
+    required("created_at", Instant),
+    Column("user_id", Integer, ForeignKey("users.id")),
+    Column("source_oddrns", ARRAY(Text)),
+    Column("namespace_id", Integer, ForeignKey("namespaces.id")),
+    Column("expires_at", Instant),
+    Column("revoked_at", Instant),
+    required("is_from_environment", Boolean),
+)
+
+entities = Table(
+    "entities",
+    metadata,
+    key(),
+    required("oddrn", Text, unique=True),
+    Column("home_id", Integer),
+    required("declarations", JSON),
+    required("referrer_ids", Ids),
+    Column("assigned_namespace_id", Integer),
+    required("assigned_owner_ids", Ids),
+    required("assigned_tag_ids", Ids),
+    Column("deleted_at", Instant),
+    Column("runbook_url", Text),
+    Column("severity", Text),
+)
+
+halt_configs = Table(
+    "halt_configs", metadata, key(), required("version", Integer), required("halts", JSON)
+)
+
+maintenance_windows = Table(
+    "maintenance_windows",
+    metadata,
+    key(),
+    required("target", JSON),
+    required("types", ARRAY(Text)),
+    required("starts_at", Instant),
+    required("ends_at", Instant),
+    required("reason", Text),
+    required("set_at", Instant),
+    required("set_by_id", Integer, ForeignKey("users.id")),
+)
