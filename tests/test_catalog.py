@@ -156,6 +156,7 @@ async def test_deleting_keeps_history_and_claims_no_recovery(admin, troubled_tab
     assert names((await admin.query("{ entities { nodes { name } } }"))["nodes"]) == [
         "nulls",
         "reader",
+        "suite",
     ]
     assert await distances(admin, "reader", "depth: 1") == ({"reader": 0}, 0, False)
     assert await admin.refusal("alertReopen", id=closed[0]["id"]) == "INVALID"
