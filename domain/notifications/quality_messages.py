@@ -19,7 +19,10 @@ def _check(this_round: Round, test: Entity, state: CheckState | None, reader: Re
     source = reader.sight.only(this_round.store.mirror.records.sources.get(test.home_id))
     if state:
         why = check_wording.sentence(state.measurement) or state.reason
-        sentence = wording.sentence(f"Test {name} failed", why)
+        is_broken = state.measurement is not None and state.measurement.could_not_execute
+        sentence = wording.sentence(
+            f"Test {name} {'could not run' if is_broken else 'failed'}", why
+        )
     else:
         sentence = f"Test {name} has not run yet."
     return CheckFacts(

@@ -52,10 +52,11 @@ class Scorer:
             fell_from, score = before.fell_from, measured.score
             if fell_from is not None and score is not None and score >= fell_from:
                 self._ledger.close_open(entity.id, _TYPE, StatusReason.RECOVERED)
-                fell_from = None
+            # It is kept for an alert that a person may reopen, but a new alert has its own.
+            floor = (fell_from or 0) if self._ledger.open_alerts(entity.id, _TYPE) else 0
             if score is not None and is_news[entity.id]:
-                starts = (fell_from, self._judge(entity, before, measured, score))
-                fell_from = max(filter(None, starts), default=None)
+                start = self._judge(entity, before, measured, score)
+                fell_from = max(floor, start) if start else fell_from
             if score is not None and score != before.score:
                 quality.put_point(change.writes, QualityPoint(entity.id, change.now, score))
             after = Scoring(entity.id, change.position, score, measured.credits, fell_from)
