@@ -50,8 +50,11 @@ def watching(mirror: Mirror, job: Entity) -> Watching:
     groups = records.entities.each(
         {*mirror.index.groups_by_member.having([job.id]), *job.group_ids}
     )
-    is_unasked = job.id in mirror.entity_set("followed", lambda: _followed(mirror)).ids and all(
-        group.kind is not EntityKind.DAG for group in groups
+    is_unasked = (
+        job.id in mirror.entity_set("followed", lambda: _followed(mirror)).ids
+        # A suite's successes may be only its recoveries, which are no cadence.
+        and job.kind is not EntityKind.TEST_SUITE
+        and all(group.kind is not EntityKind.DAG for group in groups)
     )
     for_duration = watch.watches_duration
     if for_duration is None:
