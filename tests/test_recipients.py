@@ -56,7 +56,7 @@ async def test_each_kind_offers_its_scopes(admin):
     } == {
         "TABLE": "FAILURE CHANGE QUALITY",
         "UNKNOWN": "FAILURE CHANGE QUALITY",
-        "BUSINESS_RULE": "FAILURE CHANGE QUALITY",
+        "BUSINESS_RULE": "CHANGE QUALITY",
         "JOB": "FAILURE CHANGE",
         "TEST": "FAILURE CHANGE",
         "TERM": "CHANGE",

@@ -16,7 +16,7 @@ _MAX_ADDRESS = 254
 _ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+"
 _ADDRESS = re.compile(rf"{_ATOM}(\.{_ATOM})*@[\w-]+(\.[\w-]+)+")
 
-_NEVER_FAILING = {EntityKind.GLOSSARY, EntityKind.TERM}
+_NEVER_FAILING = {EntityKind.GLOSSARY, EntityKind.TERM, EntityKind.BUSINESS_RULE}
 _SCORED = {
     EntityKind.TABLE,
     EntityKind.VIEW,
