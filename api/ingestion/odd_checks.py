@@ -1,6 +1,7 @@
 """What ODD's clients leave implicit about tests: their suites, and what a failure measured."""
 
 import re
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -14,6 +15,10 @@ _NAME_IN_ODDRN = 120
 _DBT_TEST = re.compile(r"//dbt/.*/databases/([^/]+)/tests/[^/]+")
 # How the Great Expectations client passes on values from the data.
 _UNEXPECTED = "Unexpected values "
+# An item of a Python list: a quoted string, or anything else up to a comma.
+_ITEM = re.compile(r"""'((?:\\.|[^'\\])*)'|"((?:\\.|[^"\\])*)"|([^\s,][^,]*)""")
+# The dbt client names the column only in its reason.
+_DBT_COLUMN = re.compile(r"\bcolumn='([^']+)'")
 _KINDS = {
     "expect_column_values_to_be_unique": CheckKind.UNIQUE,
     "expect_column_values_to_not_be_null": CheckKind.NOT_NULL,
@@ -44,11 +49,14 @@ def with_measurement(run: RunReport, test: Shape | None) -> RunReport:
     """Values from the data are taken out of the reason, which every channel gets as it is."""
     measured, reason = run.measurement or NOTHING_MEASURED, run.reason
     if reason and reason.startswith(_UNEXPECTED):
-        values = reason.removeprefix(_UNEXPECTED).strip("[]").split(", ", MAX_EXAMPLES)
-        examples = (clean(each.strip("'\""), MAX_NAME) for each in values[:MAX_EXAMPLES] if each)
+        values = reason.removeprefix(_UNEXPECTED).removeprefix("[").removesuffix("]")
+        items = islice(_ITEM.finditer(values), MAX_EXAMPLES)
+        examples = (clean("".join(each.groups("")), MAX_NAME) for each in items)
         measured, reason = replace(measured, examples=tuple(examples)), "Unexpected values."
     expectation = (test.expectation if test else None) or {}
     kind, column = _KINDS.get(str(expectation.get("type"))), expectation.get("column")
+    if column is None and (named := _DBT_COLUMN.search(reason or "")):
+        column = named[1]
     if kind and isinstance(column, str):
         measured = replace(measured, kind=kind, column=clean_optional(column, MAX_NAME))
     return (
