@@ -89,6 +89,40 @@ async def test_what_is_an_unusual_duration(admin, minutes, is_unusual):
     assert await found(admin) == [("UNUSUAL_DURATION", "RAISED")] * is_unusual
 
 
+async def test_a_fast_run_is_said_to_be_fast(admin):
+    await took(admin, *[30] * 5, 2)
+    await admin.server.pass_time()
+    assert "much faster than usual: 2 min against 30 min" in (await admin.alerts())[0]["summary"]
+
+
+@pytest.mark.parametrize("for_all", [True, False])
+async def test_the_number_of_deviations_can_be_tuned(admin, for_all):
+    if for_all:
+        await admin.do("settingsUpdate", input={"durationDeviations": 2})
+    else:
+        await watch(admin, deviations=2)
+    await took(admin, *[10] * 5, 12)
+    assert await found(admin) == [("UNUSUAL_DURATION", "RAISED")]
+
+
+@pytest.mark.parametrize("for_all", [True, False])
+async def test_the_margin_can_be_tuned(admin, for_all):
+    if for_all:
+        await admin.do("settingsUpdate", input={"overdueMarginPercent": 100})
+    else:
+        await watch(admin, marginPercent=100)
+    await admin.ingest(*daily(range(10)))
+    assert await found(admin, hours=47) == []
+    assert await found(admin, hours=1) == [("OVERDUE", "RAISED")]
+
+
+async def test_a_failed_run_does_not_put_off_being_overdue(admin):
+    await admin.ingest(*daily(range(10)))
+    await admin.server.pass_time(hours=29)
+    await admin.ingest(run("load", "FAILED", admin.server.clock.now))
+    assert await found(admin, hours=1) == [("OVERDUE", "RAISED")]
+
+
 async def test_overdue_past_the_largest_gap_and_a_quarter_once_until_it_succeeds(notifying, admin):
     hook = await notifying.webhook(isDefault=True)
     await admin.ingest(*daily([0, 1, 2, 6, 8, 60]))

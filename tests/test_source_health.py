@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 
 from domain.quality.poll_failures import classify
-from tests.harness import Clock, running_server
+from tests.checking import in_suite, set_policy
+from tests.harness import Caller, Clock, running_server
 from tests.odd import SOURCE, START, job, run, stamp, table
 
 HEALTH = "{ dataSources { nodes { health { isUnhealthy failureCount failure } } } }"
@@ -135,6 +136,27 @@ async def test_admins_hear_before_a_token_expires_and_its_refusals_are_failures(
     for _ in range(4):
         assert (await producer.send(table("t"))).status_code == 401
     assert (await reasons(admin), await health(admin)) == (["RAISED"], (True, 3, "TOKEN_EXPIRED"))
+
+
+async def test_a_revoked_tokens_refusals_are_failures(admin):
+    given = {"name": "collector", "dataSourceOddrns": [SOURCE]}
+    issued = await admin.do("ingestionTokenCreate", "secret token { id }", input=given)
+    await admin.do("tokenRevoke", id=issued["token"]["id"])
+    for _ in range(3):
+        await Caller(admin.server, issued["secret"]).send(table("t"))
+    assert (await reasons(admin), await health(admin)) == (["RAISED"], (True, 3, "TOKEN_REVOKED"))
+
+
+async def test_a_source_that_is_dead_for_a_week_is_told_once_whatever_its_suites_policy(
+    notifying, admin
+):
+    default, linked = await notifying.webhook(isDefault=True), await notifying.webhook("linked")
+    await admin.ingest(in_suite("a"))
+    await set_policy(admin, isEnabled=False, channelIds=[linked.id])
+    for _ in range(7):
+        await poll(admin, False)
+        await notifying.settle(days=1)
+    assert ([each["type"] for each in default.accepted], linked.accepted) == (["alert.opened"], [])
 
 
 async def test_messages_and_lineage_say_when_downstream_may_be_incomplete(notifying, admin):
