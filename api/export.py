@@ -34,6 +34,7 @@ class _Query(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
     since: datetime | None = None
     until: datetime | None = None
     entity_ids: list[str] | None = None
+    incident_ids: list[str] | None = None
     data_source_ids: list[str] | None = None
     namespace_ids: list[str] | None = None
     tag_ids: list[str] | None = None

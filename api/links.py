@@ -9,11 +9,13 @@ from starlette.routing import Route
 
 _ALERT = "id status severity summary openedAt occurrences(first: 3) { nodes { description } }"
 _ENTITY = "name activity { nodes { at summary } }"
+_INCIDENT = "status summary assignee { name } alerts { totalCount nodes { id status summary } }"
 _OPEN = "{ alerts(filter: {statuses: [OPEN]}) { totalCount nodes { id severity summary } } }"
 _QUERIES = {
     "/": _OPEN,
     "/alerts": _OPEN,
     "/alerts/{id}": "{ node(id: %s) { ... on Alert { " + _ALERT + " } } }",
+    "/incidents/{id}": "{ node(id: %s) { ... on Incident { " + _INCIDENT + " } } }",
     "/entities/{id}": "{ node(id: %s) { ... on Entity { " + _ENTITY + " } } }",
 }
 

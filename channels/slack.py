@@ -30,6 +30,7 @@ MAX_FIELD = 2_000
 MAX_FIELDS = 10
 MAX_HEADER = 150
 
+_MOVING_FACTS = ("Cause", "Incident", "Flapping", "Assigned to")
 _MARKS = {
     Tone.GOOD: "✅",
     Tone.NEUTRAL: "🔹",
@@ -71,7 +72,7 @@ def render(message: Message, *, is_reply: bool = False) -> Json:
 
 
 def _card(card: Card, is_reply: bool) -> Json:
-    """A reply leaves out the facts, which the top of its thread shows."""
+    """A reply leaves out the facts that the top of its thread shows."""
     title = f"{_MARKS[card.tone]} {card.label}"
     if card.tone is Tone.CRITICAL and not is_reply:
         blocks = [_header(title), _section(card.sentence)]
@@ -86,10 +87,10 @@ def _card(card: Card, is_reply: bool) -> Json:
         blocks.append(_section(f"Problem: {card.problem}"))
     if card.note:
         blocks.append(_section(f"Note: {card.note}"))
-    if card.facts and not is_reply:
-        fields = [_plain(f"{name}: {value}", MAX_FIELD) for name, value in card.facts]
-        for start in range(0, len(fields), MAX_FIELDS):
-            blocks.append({"type": "section", "fields": fields[start : start + MAX_FIELDS]})
+    facts = [each for each in card.facts if not is_reply or each[0] in _MOVING_FACTS]
+    fields = [_plain(f"{name}: {value}", MAX_FIELD) for name, value in facts]
+    for start in range(0, len(fields), MAX_FIELDS):
+        blocks.append({"type": "section", "fields": fields[start : start + MAX_FIELDS]})
     if card.error_lines:
         blocks.append(_section("\n".join(("Error:", *card.error_lines))))
     links = [each for link in card.links for each in _link(link.name, link.url)]

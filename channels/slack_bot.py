@@ -1,4 +1,4 @@
-"""A Slack bot: one message per alert, kept up to date, with follow-ups in its thread."""
+"""A Slack bot: one message per incident, kept up to date, with follow-ups in its thread."""
 
 import re
 
@@ -16,7 +16,13 @@ from model.values import Value
 
 VENDOR = Vendor("Slack API", ("slack.com", "slack-gov.com"))
 
-_BROADCAST = {NoticeKind.REOPENED, NoticeKind.ESCALATED}
+_BROADCAST = {
+    NoticeKind.OPENED,
+    NoticeKind.REOPENED,
+    NoticeKind.ESCALATED,
+    NoticeKind.PROMOTED,
+    NoticeKind.UNACKNOWLEDGED,
+}
 # The errors about a channel count too, since the target may have moved to another.
 _THREAD_LOST = {
     "message_not_found",
@@ -61,9 +67,12 @@ async def _follow_up(
     target: SlackBotTarget, message: Message, receipt: str, http: Http
 ) -> tuple[SendOutcome, str]:
     channel, _, ts = receipt.partition(":")
-    kind = message.notices[0].kind
+    kind, incident = message.notices[0].kind, message.notices[0].incident
+    is_over = kind.ends_an_alert and not (
+        incident and incident.has_followers and incident.open_count
+    )
     # The edit goes first: a retry can repeat it unseen, but not the reply.
-    if kind.ends_an_alert or kind is NoticeKind.REOPENED:
+    if is_over or kind is NoticeKind.REOPENED:
         edit = slack.render(message) | {"channel": channel, "ts": ts}
         outcome, error = await _call(target, "chat.update", edit, http)
         if isinstance(outcome, NotSent):

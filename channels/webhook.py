@@ -18,6 +18,7 @@ from model.messages import (
     CheckFacts,
     EntityFacts,
     Figures,
+    IncidentFacts,
     Message,
     NoticeKind,
     Pace,
@@ -77,6 +78,7 @@ def render(message: Message) -> bytes:
         "note": notice.note,
         "alert": notice.alert and _alert(notice.alert),
         "entity": notice.entity and _entity(notice.entity),
+        "incident": notice.incident and _incident(notice.incident),
         "suite": notice.suite and _suite(notice.suite),
         "quality": notice.quality and _quality(notice.quality),
         "checks": [_check(check) for check in notice.checks],
@@ -102,6 +104,21 @@ def _alert(alert: AlertFacts) -> Json:
         "trigger": alert.trigger,
         "error_lines": alert.error_lines,
         "figures": alert.figures and _figures(alert.figures),
+    }
+
+
+def _incident(incident: IncidentFacts) -> Json:
+    cause = incident.cause
+    return {
+        "id": incident.id,
+        "is_root": incident.is_root,
+        "root_alert_id": cause and cause.alert_id,
+        "cause": cause.sentence if cause else "Something upstream",
+        "open_alert_count": incident.open_count,
+        "is_flapping": incident.is_flapping,
+        "assignee": incident.assignee,
+        "acknowledged_by": incident.acknowledged_by,
+        "url": incident.url,
     }
 
 

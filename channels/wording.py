@@ -7,12 +7,14 @@ from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 
 from channels.text import inert, safe_url
+from model.catalog import EntityKind
 from model.messages import (
     AlertFacts,
     CheckFacts,
     CheckStatus,
     EntityFacts,
     Figures,
+    IncidentFacts,
     Message,
     Notice,
     NoticeKind,
@@ -61,6 +63,11 @@ _KINDS: dict[NoticeKind, tuple[Tone | None, str]] = {
     NoticeKind.RESOLVED: (Tone.GOOD, "Resolved"),
     NoticeKind.RECOVERED: (Tone.GOOD, "Recovered"),
     NoticeKind.CLOSED: (Tone.NEUTRAL, "Closed"),
+    NoticeKind.FOLLOWED: (None, "Followed"),
+    NoticeKind.PROMOTED: (None, "Still open"),
+    NoticeKind.UNACKNOWLEDGED: (None, "Not acknowledged"),
+    NoticeKind.ASSIGNED: (None, "Assigned to you"),
+    NoticeKind.COMMENTED: (Tone.NEUTRAL, "Comment"),
     NoticeKind.SUITE_FAILED: (None, "Suite failed"),
     NoticeKind.SUITE_PASSED: (Tone.GOOD, "Passed"),
     NoticeKind.QUALITY_DROPPED: (Tone.WARN, "Quality dropped"),
@@ -77,6 +84,7 @@ _CHECKS: dict[CheckStatus, tuple[Tone | None, str]] = {
     CheckStatus.RECOVERED: (Tone.GOOD, "Recovered"),
     CheckStatus.CLOSED: (Tone.NEUTRAL, "Closed"),
 }
+_FLAPPING = "It keeps failing and recovering. The next message comes when it settles."
 _MAY_BE_INCOMPLETE = "May be incomplete: a data source is not reporting"
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 
@@ -130,12 +138,18 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
     if len(errors) > len(shown):
         shown.append(and_more(len(errors) - len(shown)))
     problem = alert.summary if alert and alert.summary.rstrip(".") not in notice.sentence else ""
-    facts = [*_entity_facts(notice.entity, width), *_alert_facts(alert, notice.kind)]
+    facts = [
+        *_incident_facts(notice.incident, width),
+        *_entity_facts(notice.entity, width),
+        *_alert_facts(alert, notice.kind),
+    ]
     if suite := notice.suite:
         facts += [("Run", suite.run_name), ("Triggered by", suite.trigger)]
     tone, label = _look(notice)
-    checks = notice.checks[: max(width // _WIDTH_PER_LINE, 1)]
-    left_out = len(notice.checks) - len(checks)
+    most = max(width // _WIDTH_PER_LINE, 1)
+    lines = [_check_line(check, width // 2 + 1) for check in notice.checks[:most]]
+    lines += (_line(other, width // 2 + 1) for other in _loudest(notice.others, most))
+    left_out = len(notice.checks) + len(notice.others) - len(lines)
     hidden = notice.quality.hidden_count if notice.quality else 0
     more = [and_more(left_out)] * bool(left_out)
     more += [f"{counted(hidden, 'check')} that you may not see"] * bool(hidden)
@@ -150,8 +164,8 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
         error_lines=tuple(shown) if any(shown) else (),
         links=_links(notice),
         at=moment(notice.at),
-        small_print=_small_print(figures, None, width),
-        lines=tuple(_check_line(check, width // 2 + 1) for check in checks),
+        small_print=_small_print(figures, width),
+        lines=tuple(lines),
         more="; ".join(more) or None,
     )
 
@@ -160,7 +174,6 @@ def digest_of(message: Message, most: int) -> Digest:
     """The `most` loudest notices, in the order they came, and the count of them all."""
     notices = message.notices
     tones = [_look(notice)[0] for notice in notices]
-    loudest = sorted(heapq.nlargest(most, range(len(notices)), key=tones.__getitem__))
     kinds = Counter(notice.kind for notice in notices)
     tally = ", ".join(f"{n:,} {_KINDS[kind][1].lower()}" for kind, n in kinds.most_common())
     if critical := tones.count(Tone.CRITICAL):
@@ -173,11 +186,16 @@ def digest_of(message: Message, most: int) -> Digest:
         tone=max(tones, default=Tone.NEUTRAL),
         heading=heading,
         tally=tally or "Nothing to report",
-        lines=tuple(_line(notices[index]) for index in loudest),
+        lines=tuple(_line(notice, WIDTH // 2) for notice in _loudest(notices, most)),
         more=and_more(len(notices) - most) if len(notices) > most else None,
         list_url=safe_url(message.list_url),
         at=moment(max(notice.at for notice in notices)) if notices else "",
     )
+
+
+def _loudest(notices: Sequence[Notice], most: int) -> list[Notice]:
+    places = heapq.nlargest(most, range(len(notices)), key=lambda n: _look(notices[n])[0])
+    return [notices[n] for n in sorted(places)]
 
 
 def and_more(count: int) -> str:
@@ -204,22 +222,27 @@ def _look(notice: Notice) -> tuple[Tone, str]:
     tone, label = _KINDS[notice.kind]
     if tone is not None:
         return tone, label
-    if notice.checks and not any(check.severity for check in notice.checks):
-        return Tone.GOOD, "Recovered"
-    loudest = notice.alert.severity if notice.alert else worst(c.severity for c in notice.checks)
+    news = [check.severity for check in notice.checks if check.status is CheckStatus.FAILED]
+    if notice.checks and not news:
+        return Tone.NEUTRAL, "Partly recovered"
+    failing = [each for each in (notice, *notice.others) if not each.kind.ends_an_alert]
+    news += (each.alert.severity for each in failing if each.alert)
+    loudest = worst([*news, *(check.severity for check in notice.checks)])
+    if loudest is None and notice.others:
+        return Tone.NEUTRAL, label
     tone, severity = _SEVERITIES[loudest or Severity.FAIL]
-    is_first = notice.kind in (NoticeKind.OPENED, NoticeKind.SUITE_FAILED)
+    is_first = notice.kind in (NoticeKind.OPENED, NoticeKind.SUITE_FAILED, NoticeKind.FOLLOWED)
     return tone, severity if is_first else f"{severity}, {label.lower()}"
 
 
-def _small_print(figures: Figures | None, source: str | None, width: int) -> str | None:
+def _small_print(figures: Figures | None, width: int, *more: tuple[str, str | None]) -> str | None:
     figures = figures or Figures()
     named = (
         ("Expected", figures.expected),
         ("Observed", figures.observed),
         ("Previous", figures.previous),
         ("Examples", ", ".join(figures.examples)),
-        ("Data source", source),
+        *more,
     )
     return " · ".join(f"{name}: {inert(it, width // 2 + 1)}" for name, it in named if it) or None
 
@@ -229,30 +252,67 @@ def _check_line(check: CheckFacts, width: int) -> Line:
     if tone is None:
         tone, severity = _SEVERITIES[check.severity or Severity.FAIL]
         label = label or severity
-    small_print = _small_print(check.figures, check.data_source, width)
+    small_print = _small_print(
+        check.figures,
+        width,
+        ("Data source", check.data_source),
+        ("Failing for", _lasted(check.failing_for)),
+    )
     return Line(tone, label, inert(check.sentence, width), safe_url(check.url), small_print)
 
 
-def _line(notice: Notice) -> Line:
+def _lasted(length: timedelta | None) -> str | None:
+    return duration(length) if length and length >= timedelta(seconds=1) else None
+
+
+def _line(notice: Notice, width: int) -> Line:
     tone, label = _look(notice)
     url = safe_url(notice.links[0].url) if notice.links else None
-    return Line(tone, label, inert(notice.sentence, WIDTH // 2) or label, url)
+    others = len(notice.others) if notice.alert else 0
+    rest = f" (and {counted(others, 'more alert')} in its incident)" if others else ""
+    return Line(tone, label, (inert(notice.sentence, width) or label) + rest, url)
 
 
 def _links(notice: Notice) -> tuple[Link, ...]:
     links, room = [], MAX_LINK_TOTAL
-    for link in notice.links:
+    incident = notice.incident
+    is_shared = incident and notice.alert and (incident.has_followers or not incident.is_root)
+    for link in (
+        *notice.links,
+        *([Link("Incident", incident.url)] if incident and is_shared else []),
+    ):
         if (url := safe_url(link.url)) and len(url) <= room:
             links.append(Link(inert(link.name, 60) or "Link", url))
             room -= len(url)
     return tuple(links[:MAX_LINKS])
 
 
+def _incident_facts(incident: IncidentFacts | None, width: int) -> list[tuple[str, str | None]]:
+    if incident is None:
+        return []
+    facts: list[tuple[str, str | None]] = []
+    if not incident.is_root:
+        cause = incident.cause
+        facts.append(("Cause", cause.sentence if cause else "Something upstream"))
+        facts.append(("Cause's owners", _names(cause.owners, 0, width) if cause else None))
+    if incident.has_followers:
+        count = incident.open_count
+        facts.append(
+            ("Incident", counted(count, "open alert") if count else "All its alerts are over")
+        )
+    return [
+        *facts,
+        ("Flapping", _FLAPPING if incident.is_flapping else None),
+        ("Assigned to", incident.assignee),
+        ("Acknowledged by", incident.acknowledged_by),
+    ]
+
+
 def _entity_facts(entity: EntityFacts | None, width: int) -> list[tuple[str, str | None]]:
     if entity is None:
         return []
     return [
-        ("Entity", entity.name),
+        ("Suite" if entity.kind is EntityKind.TEST_SUITE else "Entity", entity.name),
         ("Data source", entity.data_source),
         ("Namespace", entity.namespace),
         ("Owners", _names(entity.owners, 0, width)),
@@ -264,11 +324,11 @@ def _entity_facts(entity: EntityFacts | None, width: int) -> list[tuple[str, str
 def _alert_facts(alert: AlertFacts | None, kind: NoticeKind) -> list[tuple[str, str | None]]:
     if alert is None:
         return []
-    lasted = duration(alert.failing_for) if alert.failing_for >= timedelta(seconds=1) else None
     return [
         ("Test", alert.test_name),
+        ("Suite", alert.suite_name),
         ("Opened", moment(alert.opened_at)),
-        ("Lasted" if kind.ends_an_alert else "Failing for", lasted),
+        ("Lasted" if kind.ends_an_alert else "Failing for", _lasted(alert.failing_for)),
         ("Seen", counted(alert.occurrence_count, "time") if alert.occurrence_count > 1 else None),
         ("Triggered by", alert.trigger),
     ]

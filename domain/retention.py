@@ -3,10 +3,21 @@
 from datetime import timedelta
 
 from domain.alerts.ledger import earlier_state
+from domain.incidents.dating_rules import OLDEST_SNAPSHOT
 from domain.state.store import Store
 from model.events import AlertChange, AlertEventKind
 from model.values import Value
-from persistence import alerts, delivery_log, log, problems, quality, routing, runs
+from persistence import (
+    alerts,
+    delivery_log,
+    incidents,
+    log,
+    problems,
+    quality,
+    routing,
+    runs,
+    shapes,
+)
 
 SUCCESSES_KEPT = 21
 _SLICE = 1_000
@@ -22,10 +33,10 @@ class Retention(Value, frozen=True):
 
 async def _delete_alerts(store: Store, retention: Retention) -> int:
     async with store.change() as change:
-        old = await alerts.resolved_before(
-            change.sql, change.now - retention.resolved_alerts, _SLICE
-        )
+        cutoff = change.now - retention.resolved_alerts
+        old = await alerts.resolved_before(change.sql, cutoff, _SLICE)
         await alerts.delete(change.sql, [alert.id for alert in old])
+        await incidents.delete_empty(change.sql, {alert.incident_id for alert in old}, cutoff)
         for alert in old:
             deletion = AlertChange(AlertEventKind.DELETED, alert, earlier_state(alert))
             change.log(deletion, alert.entity_id, alert.test_id)
@@ -41,6 +52,7 @@ async def _delete_runs_and_scores(store: Store, retention: Retention, entity_ids
 
 async def _delete_events_and_problems(store: Store, retention: Retention) -> int:
     async with store.change() as change:
+        await shapes.delete_old_snapshots(change.sql, change.now - OLDEST_SNAPSHOT)
         cutoff = change.now - retention.events
         return max(
             await log.delete_oldest(change.sql, cutoff, _SLICE),

@@ -8,6 +8,7 @@ from functools import partial
 
 from domain.alerts.feed import Feed
 from domain.alerts.halting import HaltWatch
+from domain.incidents.reviews import review_due
 from domain.ingestion.intake import Intake
 from domain.notifications.dispatcher import Dispatcher
 from domain.notifications.post import Post
@@ -77,6 +78,7 @@ class Service:
                 _repeat(self.source_watch.run_once, _MONITOR_SECONDS),
                 _repeat(self.job_monitor.run_once, _MONITOR_SECONDS),
                 _repeat(partial(end_abandoned, self.store), _MONITOR_SECONDS),
+                _repeat(partial(review_due, self.store), _MONITOR_SECONDS),
                 _repeat(cleaning, _CLEAN_UP_SECONDS, _FIRST_CLEAN_UP_SECONDS),
             )
         ]

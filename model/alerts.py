@@ -91,6 +91,7 @@ class Alert(Value, frozen=True):
     last_occurred_at: datetime
     created_at: datetime
     status_updated_at: datetime
+    incident_id: int
     status_updated_by_id: int | None = None
     stopped_firing_at: datetime | None = None
 
@@ -189,6 +190,13 @@ class Sighting(Value, frozen=True):
     test_id: int | None = None
     # It had ended over a day before Tocsin heard of it.
     is_old: bool = False
+    is_flapping: bool = False
+    # When the data may have gone bad at the earliest, where that is known to be before `at`.
+    bad_since: datetime | None = None
+
+    @property
+    def key(self) -> AlertKey:
+        return self.entity_id, self.type, self.subject
 
 
 class Occurrence(Value, frozen=True):
@@ -218,6 +226,7 @@ class AlertFilter(Value, frozen=True):
     since: datetime | None = None
     until: datetime | None = None
     entity_ids: Ids = ()
+    incident_ids: Ids = ()
     source_ids: Ids = ()
     namespace_ids: Ids = ()
     tag_ids: Ids = ()

@@ -31,6 +31,13 @@ TARGET_TYPES: dict[ChannelKind, type[Target]] = {
 }
 
 
+class Escalation(Value, frozen=True):
+    """Whom to tell of an incident that nobody has acknowledged in time."""
+
+    channel_id: int
+    after_minutes: int
+
+
 class Channel(Record, frozen=True):
     name: str
     kind: ChannelKind
@@ -51,6 +58,7 @@ class Channel(Record, frozen=True):
     # Kept, without its target, so that the delivery log can name it.
     is_deleted: bool = False
     shows_example_values: bool = False
+    escalation: Escalation | None = None
 
     @property
     def destinations(self) -> list[str]:

@@ -11,6 +11,7 @@ from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
 from model.health import SourceHealth
+from model.incidents import FaultsChanged, IncidentEvent
 from model.quality import QualityDrop
 from model.recipients import Following, RecipientConfig
 from model.severity import Severity
@@ -38,6 +39,7 @@ class EarlierAlert(Value, frozen=True):
     severity: Severity
     summary: str
     last_occurred_at: datetime
+    incident_id: int
 
 
 class AlertChange(Tagged, frozen=True, omit_defaults=True):
@@ -50,6 +52,8 @@ class AlertChange(Tagged, frozen=True, omit_defaults=True):
     is_old: bool = False
     # It is routed with the rest of its suite's run, when ExecutionEnded names it.
     awaits_execution: bool = False
+    # It opened, or recovered, while its problem kept coming and going.
+    is_flapping: bool = False
     note: str | None = None
 
     @property
@@ -122,6 +126,8 @@ Body = (
     | SuiteRun
     | ExecutionEnded
     | QualityDrop
+    | FaultsChanged
+    | IncidentEvent
     | SavedRecord
 )
 

@@ -8,6 +8,7 @@ from typing import Any
 from model.alerts import Alert
 from model.errors import Invalid
 from model.events import AlertEventKind
+from model.incidents import IncidentUpdate
 from model.values import Value
 
 
@@ -47,7 +48,7 @@ class AlertEvent(Value, frozen=True):
 class AlertEventBatch:
     cursor: str
     is_reset: bool
-    events: Sequence[AlertEvent]
+    events: Sequence[AlertEvent | IncidentUpdate]
     # Shared by the batches that hold the same events, so that each is encoded once.
     renderings: dict[Hashable, Any]
     # The namespaces that its subscriber may not see into.

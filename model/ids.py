@@ -7,6 +7,7 @@ from model.alerts import Alert
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
 from model.halts import MaintenanceWindow
+from model.incidents import Incident
 from model.routing import Delivery
 
 Node = (
@@ -21,6 +22,7 @@ Node = (
     | MaintenanceWindow
     | Channel
     | Delivery
+    | Incident
 )
 
 _PREFIXES: dict[type[Node], str] = {
@@ -35,6 +37,7 @@ _PREFIXES: dict[type[Node], str] = {
     MaintenanceWindow: "window",
     Channel: "channel",
     Delivery: "delivery",
+    Incident: "incident",
 }
 _TYPES = {prefix: node_type for node_type, prefix in _PREFIXES.items()}
 _ID = re.compile(r"([a-z]+)_([1-9][0-9]{0,17})")
@@ -57,4 +60,8 @@ def parse_id(node_type: type[Node], public: str) -> int:
     if match is None or match[1] != _PREFIXES[node_type]:
         return NO_SUCH_ID
     number = int(match[2])
-    return number if node_type in (Alert, Delivery) or number <= _MAX_RECORD_ID else NO_SUCH_ID
+    return (
+        number
+        if node_type in (Alert, Delivery, Incident) or number <= _MAX_RECORD_ID
+        else NO_SUCH_ID
+    )

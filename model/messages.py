@@ -25,6 +25,12 @@ class NoticeKind(StrEnum):
     # Closed by the system, with no claim that anything recovered.
     CLOSED = "CLOSED"
     STILL_OPEN = "STILL_OPEN"
+    # It joined an incident that the destination knows of, and waits for that one's digest.
+    FOLLOWED = "FOLLOWED"
+    PROMOTED = "PROMOTED"
+    UNACKNOWLEDGED = "UNACKNOWLEDGED"
+    ASSIGNED = "ASSIGNED"
+    COMMENTED = "COMMENTED"
     SUITE_FAILED = "SUITE_FAILED"
     SUITE_PASSED = "SUITE_PASSED"
     QUALITY_DROPPED = "QUALITY_DROPPED"
@@ -68,6 +74,7 @@ class CheckFacts(Value, frozen=True, omit_defaults=True):
     severity: Severity | None = None
     data_source: str | None = None
     alert_id: str | None = None
+    failing_for: timedelta | None = None
     figures: Figures | None = None
 
 
@@ -97,10 +104,33 @@ class AlertFacts(Value, frozen=True):
     # Until the notice, or until the alert closed.
     failing_for: timedelta
     test_name: str | None = None
+    suite_name: str | None = None
     # What started the run, such as "schedule".
     trigger: str | None = None
     error_lines: tuple[str, ...] = ()
     figures: Figures | None = None
+
+
+class Cause(Value, frozen=True):
+    # It is left out of an attempt once the destination may no longer see one of these.
+    entity_ids: Ids
+    sentence: str
+    # None while it is halted.
+    alert_id: str | None
+    owners: tuple[str, ...]
+
+
+class IncidentFacts(Value, frozen=True, omit_defaults=True):
+    id: str
+    url: str
+    is_root: bool
+    # None where the destination may not see it.
+    cause: Cause | None
+    open_count: int
+    has_followers: bool = False
+    is_flapping: bool = False
+    assignee: str | None = None
+    acknowledged_by: str | None = None
 
 
 class EntityFacts(Value, frozen=True):
@@ -130,6 +160,9 @@ class Notice(Value, frozen=True, omit_defaults=True):
     links: tuple[Link, ...] = ()
     # What the person who resolved or reopened it wrote.
     note: str | None = None
+    incident: IncidentFacts | None = None
+    # The other alerts of its incident that go in the same message.
+    others: tuple["Notice", ...] = ()
     suite: SuiteFacts | None = None
     quality: QualityFacts | None = None
     checks: tuple[CheckFacts, ...] = ()

@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from model.messages import Failure, Notice
+from model.severity import Severity
 from model.values import Ids, Value
 
 
@@ -14,6 +15,8 @@ class AudienceKind(StrEnum):
     RECIPIENT = "RECIPIENT"
     VIEW_FOLLOWER = "VIEW_FOLLOWER"
     NAMESPACE_OWNER = "NAMESPACE_OWNER"
+    ESCALATION = "ESCALATION"
+    PARTICIPANT = "PARTICIPANT"
     OPERATOR = "OPERATOR"
     NONE = "NONE"
 
@@ -70,6 +73,9 @@ class Reason(StrEnum):
     BELOW_MINIMUM_DROP = "BELOW_MINIMUM_DROP"
     BELOW_THRESHOLD = "BELOW_THRESHOLD"
     REPEAT = "REPEAT"
+    FLAPPING = "FLAPPING"
+    ACKNOWLEDGED = "ACKNOWLEDGED"
+    SAME_INCIDENT = "SAME_INCIDENT"
     ALREADY_OVER = "ALREADY_OVER"
     OLD_FAILURE = "OLD_FAILURE"
     NOT_TOLD_OF_FAILURE = "NOT_TOLD_OF_FAILURE"
@@ -101,6 +107,32 @@ class Listener(Value, frozen=True):
     destination: str
     audience: Audience
     awaits_end: bool
+    thread_id: int
+
+
+class Briefing(Value, frozen=True):
+    """What a destination, other than a webhook, has heard in one thread about one incident.
+
+    A thread has the id of the alert that began it, and an alert stays in it whatever is refolded.
+    """
+
+    thread_id: int
+    destination: str
+    audience: Audience
+    # The worst that it has been told of.
+    severity: Severity
+    began_at: datetime
+    # Of its last message. In the future while a digest waits.
+    told_at: datetime
+    open_count: int = 0
+    # The latest alert of the problem that it has been told is flapping.
+    flapping_id: int | None = None
+    promoted_at: datetime | None = None
+    escalate_at: datetime | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.open_count > 0 or self.flapping_id is not None
 
 
 class DeferredAlert(Value, frozen=True):
@@ -128,6 +160,8 @@ class Delivery(Value, frozen=True):
     due_at: datetime
     channel_id: int | None = None
     alert_id: int | None = None
+    # Those of one thread reach their destination in order.
+    thread_id: int | None = None
     # Its entity, then any test.
     entity_ids: Ids = ()
     title: str | None = None

@@ -51,6 +51,9 @@ class Head(Value, frozen=True):
     is_held: bool = False
     # Clean-up has removed runs up to this time, so an unknown one that old is a re-sent one.
     forgotten_until: datetime | None = None
+    # Whether each of its latest heads was a failure, oldest first.
+    recent: tuple[bool, ...] = ()
+    is_flapping: bool = False
 
 
 class Anomaly(Value, frozen=True):

@@ -9,6 +9,7 @@ import msgspec
 Ids = tuple[int, ...]
 Clock = Callable[[], datetime]
 
+START_OF_TIME = datetime(1, 1, 1, tzinfo=UTC)
 END_OF_TIME = datetime(9999, 12, 31, tzinfo=UTC)
 
 

@@ -19,6 +19,7 @@ class Criteria(Value, frozen=True):
     since: datetime | None = None
     until: datetime | None = None
     entity_or_test_ids: Ids | None = None
+    incident_ids: Ids | None = None
     words: tuple[str, ...] | None = None
     within: EntitySet | None = None
     hidden: EntitySet | None = None
@@ -58,6 +59,9 @@ _CRITERIA = {
     "entity_or_test_ids": _Criterion(
         "(entity_id = ANY(:entity_or_test_ids) OR test_id = ANY(:entity_or_test_ids))",
         lambda ids, alert, _: alert.entity_id in ids or alert.test_id in ids,
+    ),
+    "incident_ids": _Criterion(
+        "incident_id = ANY(:incident_ids)", lambda ids, alert, _: alert.incident_id in ids
     ),
     "words": _Criterion("search_text LIKE ALL(:words)", _has_words),
     "within": _Criterion(

@@ -85,6 +85,15 @@ async def page_by_entity(
     return alerts
 
 
+async def page_by_incident(sql: Sql, criteria: Criteria, wanted: Slice) -> list[Alert]:
+    condition, newest_first, parameters = _sliced(criteria, wanted)
+    select = f"""
+        SELECT * FROM (SELECT {ALERT_COLUMNS} FROM alerts WHERE {condition} OFFSET 0) AS alerts
+        {newest_first}
+    """
+    return await cached_query(Alert, select).all(sql, **parameters)
+
+
 def _under_each(columns: str, condition: str, ending: str = "") -> str:
     return f"""
         unnest(CAST(:entity_ids AS integer[])) AS wanted (entity), LATERAL (

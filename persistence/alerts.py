@@ -41,6 +41,7 @@ class Tally(Value, frozen=True):
 
 
 _BY_ID = Query(Alert, f"SELECT {ALERT_COLUMNS} FROM alerts WHERE id = ANY(:ids)")
+_OF_INCIDENTS = Query(Alert, f"SELECT {ALERT_COLUMNS} FROM alerts WHERE incident_id = ANY(:ids)")
 _UNCHANGED_SINCE = Query(
     Alert,
     f"SELECT {ALERT_COLUMNS} FROM alerts WHERE id = ANY(:ids) AND changed_position <= :position",
@@ -97,6 +98,14 @@ _RESOLVED_BEFORE = Query(
     f"""
     SELECT {ALERT_COLUMNS} FROM alerts WHERE status <> 'OPEN' AND status_updated_at <= :cutoff
         AND changed_position <= (SELECT position FROM router WHERE id = 1)
+        AND NOT EXISTS (
+            SELECT FROM alerts AS other
+            WHERE other.incident_id = alerts.incident_id AND other.status || '' = 'OPEN'
+        )
+        AND NOT EXISTS (
+            SELECT FROM briefings
+            WHERE thread_id = alerts.id AND (open_count > 0 OR flapping_id > 0)
+        )
     ORDER BY status_updated_at LIMIT :limit
     """,
 )
@@ -106,6 +115,8 @@ _DELETE = text(
     status_changes AS (DELETE FROM status_changes WHERE alert_id = ANY(:ids)),
     listeners AS (DELETE FROM listeners WHERE alert_id = ANY(:ids)),
     threads AS (DELETE FROM threads WHERE alert_id = ANY(:ids)),
+    briefings AS (DELETE FROM briefings WHERE thread_id = ANY(:ids)),
+    faults AS (DELETE FROM faults WHERE id = ANY(:ids)),
     alerts AS (DELETE FROM alerts WHERE id = ANY(:ids))
     SELECT 1
     """
@@ -126,7 +137,11 @@ def add_status_change(writes: Writes, change: StatusChange) -> None:
 
 
 async def by_id(sql: Sql, ids: Collection[int]) -> list[Alert]:
-    return await _BY_ID.all(sql, ids=list(ids))
+    return await _BY_ID.all(sql, ids=list(ids)) if ids else []
+
+
+async def of_incidents(sql: Sql, ids: Collection[int]) -> list[Alert]:
+    return await _OF_INCIDENTS.all(sql, ids=list(ids))
 
 
 async def open_reported_by(sql: Sql, ids: Collection[int]) -> list[Alert]:

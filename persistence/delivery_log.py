@@ -52,15 +52,17 @@ _FAILED_IDS = text(
     )
     """
 )
-# What followed about the same alerts goes again too, or an old failure would be the last word.
+# What followed in the same threads goes again too, or an old failure would be the last word.
 _REQUEUE = text(
     """
     WITH RECURSIVE again (message_id) AS (
         SELECT message_id FROM deliveries WHERE id = ANY(:ids) AND status <> 'PENDING'
         UNION
-        SELECT later.message_id FROM again
-        JOIN deliveries AS member USING (message_id)
-        JOIN deliveries AS later ON later.alert_id = member.alert_id AND later.id > member.id
+        SELECT later.message_id FROM again, LATERAL (
+            SELECT thread_id, destination, min(id) AS id FROM deliveries
+            WHERE message_id = again.message_id GROUP BY thread_id, destination
+        ) AS member
+        JOIN deliveries AS later ON later.thread_id = member.thread_id AND later.id > member.id
             AND later.destination = member.destination AND later.status <> 'PENDING'
     ),
     requeued AS (
@@ -81,7 +83,8 @@ _DELETE_OLD = text(
             WHERE finished_at < :delivered_before AND (
                 finished_at < :failed_before OR status = 'DELIVERED' AND NOT EXISTS (
                     SELECT FROM deliveries AS failed
-                    WHERE failed.alert_id = deliveries.alert_id AND failed.status || '' = 'FAILED'
+                    WHERE failed.thread_id = deliveries.thread_id AND failed.status || '' = 'FAILED'
+                        AND failed.status <> 'DELIVERED' AND failed.message_id IS NOT NULL
                         AND failed.destination = deliveries.destination
                         AND failed.id < deliveries.id
                 )

@@ -15,7 +15,7 @@ from persistence.rows import Query, Writes, rows_of, to_json
 
 class Waiting(Value, frozen=True):
     id: int
-    alert_id: int | None
+    thread_id: int | None
     message_id: int | None
     bundle: str | None
     queued_at: datetime
@@ -60,21 +60,28 @@ _WITH_WORK = text(
     """
 )
 _LOCK = Query(Destination, "SELECT * FROM destinations WHERE destination = :key FOR UPDATE")
+# A digest that is not due goes along with anything else of its thread that is.
 _READY = Query(
     Waiting,
     """
-    SELECT id, alert_id, message_id, bundle, queued_at, EXISTS (
-        SELECT FROM threads WHERE alert_id = deliveries.alert_id AND destination = :key OFFSET 0
+    SELECT id, thread_id, message_id, bundle, queued_at, EXISTS (
+        SELECT FROM threads WHERE alert_id = deliveries.thread_id AND destination = :key OFFSET 0
     ) AS has_thread
     FROM deliveries
-    WHERE status = 'PENDING' AND destination = :key AND due_at <= :now
-        AND coalesce(channel_id, 0) <> ALL(:paused_ids)
-        AND NOT EXISTS (
-            SELECT FROM deliveries AS earlier
-            WHERE earlier.alert_id = deliveries.alert_id AND earlier.id < deliveries.id
-                AND earlier.destination || '' = :key AND earlier.status || '' = 'PENDING'
-                AND earlier.message_id IS DISTINCT FROM deliveries.message_id
+    WHERE status = 'PENDING' AND destination = :key AND coalesce(channel_id, 0) <> ALL(:paused_ids)
+        AND (
+            due_at <= :now OR message_id IS NULL AND thread_id IN (
+                SELECT thread_id FROM deliveries
+                WHERE status = 'PENDING' AND destination = :key AND due_at <= :now
+                    AND message_id IS NULL
+            )
         )
+        AND coalesce((
+            SELECT message_id IS NOT DISTINCT FROM deliveries.message_id FROM deliveries AS tried
+            WHERE thread_id = deliveries.thread_id AND destination = :key AND id < deliveries.id
+                AND status <> 'DELIVERED' AND status || '' = 'PENDING' AND message_id IS NOT NULL
+            ORDER BY id LIMIT 1
+        ), true)
     ORDER BY id LIMIT :limit
     """,
 )
@@ -96,7 +103,7 @@ _MEMBERS = Query(
     SELECT deliveries.*,
         (
             SELECT receipt FROM threads
-            WHERE (alert_id, destination) = (deliveries.alert_id, deliveries.destination)
+            WHERE (alert_id, destination) = (deliveries.thread_id, deliveries.destination)
         ) AS thread_receipt,
         coalesce((SELECT status = 'OPEN' FROM alerts WHERE id = alert_id), false) AS is_alert_open
     FROM deliveries WHERE message_id = ANY(:message_ids) ORDER BY id + 0
@@ -119,6 +126,7 @@ _HURRY = text(
     WITH hurried AS (
         UPDATE deliveries SET due_at = :now
         WHERE status = 'PENDING' AND destination = ANY(:keys) AND due_at > :now
+            AND message_id IS NOT NULL
     )
     UPDATE destinations SET backed_off_until = NULL WHERE destination = ANY(:keys) RETURNING 1
     """
@@ -149,7 +157,7 @@ async def lock(transaction: Sql, key: str) -> Destination | None:
 async def ready(
     sql: Sql, key: str, now: datetime, paused_ids: Sequence[int], limit: int
 ) -> list[Waiting]:
-    """What is due, and behind no other message about its alert. Oldest first."""
+    """What is due, and behind no message of its thread that has been tried. Oldest first."""
     return await _READY.all(sql, key=key, now=now, paused_ids=paused_ids, limit=limit)
 
 
@@ -172,9 +180,9 @@ async def settle(
     writes, key = Writes(), destination.destination
     writes.put(tables.destinations, key, destination)
     writes.append(tables.attempts, attempts)
-    for alert_id, receipt in receipts.items():
-        row = {"alert_id": alert_id, "destination": key, "receipt": receipt}
-        writes.put(tables.threads, alert_id, row)
+    for thread_id, receipt in receipts.items():
+        row = {"alert_id": thread_id, "destination": key, "receipt": receipt}
+        writes.put(tables.threads, thread_id, row)
     await writes.send(transaction)
     await transaction.scalar(_SETTLE, {"fates": to_json(fates)})
 

@@ -1,4 +1,4 @@
-"""The router's place in the log, its decisions, and who has been told of each alert."""
+"""The router's place in the log, its decisions, and what it has put off."""
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import text
 
 from model.alerts import Occurrence
-from model.routing import Decision, DeferredAlert, Listener
+from model.routing import Decision, DeferredAlert
 from model.values import Value
 from persistence import tables
 from persistence.database import Sql
@@ -29,7 +29,6 @@ class SentDigest(Value, frozen=True):
 
 _STATE = Query(RouterState, "SELECT * FROM router WHERE id = 1")
 _TRY_LOCK = Query(RouterState, "SELECT * FROM router WHERE id = 1 FOR UPDATE SKIP LOCKED")
-_LISTENERS = Query(Listener, "SELECT * FROM listeners WHERE alert_id = ANY(:alert_ids)")
 _DEFERRED_AMONG = Query(DeferredAlert, "SELECT * FROM deferred_alerts WHERE alert_id = ANY(:ids)")
 # They wait for the last of their kind, so that a backfill in many batches makes one digest.
 _DEFERRED_DUE = Query(
@@ -94,10 +93,6 @@ def put_decision(writes: Writes, decision: Decision) -> None:
     writes.put(tables.decisions, decision.position, decision)
 
 
-def put_listener(writes: Writes, listener: Listener) -> None:
-    writes.put(tables.listeners, (listener.alert_id, listener.destination), listener)
-
-
 def defer(writes: Writes, deferred: Iterable[DeferredAlert]) -> None:
     for each in deferred:
         writes.put(tables.deferred_alerts, each.alert_id, each)
@@ -105,10 +100,6 @@ def defer(writes: Writes, deferred: Iterable[DeferredAlert]) -> None:
 
 def put_sent_digest(writes: Writes, sent: SentDigest) -> None:
     writes.put(tables.sent_digests, (sent.user_id, sent.view), sent)
-
-
-async def listeners(sql: Sql, alert_ids: Collection[int]) -> list[Listener]:
-    return await _LISTENERS.all(sql, alert_ids=list(alert_ids)) if alert_ids else []
 
 
 async def deferred_among(sql: Sql, alert_ids: Collection[int]) -> list[DeferredAlert]:

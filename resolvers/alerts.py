@@ -1,6 +1,7 @@
 from collections.abc import AsyncGenerator, Sequence
+from functools import partial
 
-from domain.alerts import lists, selection, triage
+from domain.alerts import lists, selection, tallies, triage
 from domain.alerts.lists import AlertList
 from model.access import Token, User
 from model.alerts import (
@@ -18,6 +19,7 @@ from model.catalog import Direction, Entity
 from model.events import Activity
 from model.feed import AlertEvent, AlertEventBatch, EventCursor
 from model.ids import parse_id, public_id
+from model.incidents import TimelineEntry
 from model.paging import Page, PageRequest
 from model.shapes import Finding
 from resolvers.context import Context
@@ -72,7 +74,7 @@ def status_updated_by(context: Context, alert: Alert) -> User | Token | None:
     return context.records.actor(alert.status_updated_by_id)
 
 
-def actor(context: Context, deed: StatusChange | Activity) -> User | Token | None:
+def actor(context: Context, deed: StatusChange | Activity | TimelineEntry) -> User | Token | None:
     return context.records.actor(deed.actor_id)
 
 
@@ -137,4 +139,7 @@ def follow_events(
 
 
 def follow_counts(context: Context, given: AlertFilterInput | None) -> AsyncGenerator[AlertCounts]:
-    return context.service.feed.alert_counts(context.session, alert_filter(given))
+    wanted = alert_filter(given)
+    is_queried = not tallies.can_count(selection.select(context.sight, wanted))
+    count = partial(lists.count_views, wanted=wanted)
+    return context.service.feed.counts(context.session, count, is_queried)

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from domain.notifications import channel_editing, history
 from model.catalog import Namespace, Owner
-from model.channels import Channel, ChannelEdit, IssuedChannel
+from model.channels import Channel, ChannelEdit, Escalation, IssuedChannel
 from model.ids import parse_id
 from model.messages import SendOutcome, Target
 from model.paging import Page, PageRequest
@@ -59,3 +59,18 @@ async def delete(context: Context, channel_id: str) -> Channel:
 async def send_test(context: Context, channel_id: str) -> SendOutcome:
     number = parse_id(Channel, channel_id)
     return await channel_editing.send_test(context.session, context.service.post, number)
+
+
+def escalation(context: Context, channel: Channel) -> Escalation | None:
+    to = channel.escalation
+    return to if to and context.records.live_channel(to.channel_id) else None
+
+
+def escalation_target(context: Context, to: Escalation) -> Channel:
+    return context.records.channels[to.channel_id]
+
+
+async def set_escalation(context: Context, channel_id: str, to: tuple[str, int] | None) -> Channel:
+    wanted = Escalation(parse_id(Channel, to[0]), to[1]) if to else None
+    number = parse_id(Channel, channel_id)
+    return await channel_editing.set_escalation(context.session, number, wanted)

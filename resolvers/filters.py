@@ -8,6 +8,7 @@ from model.alerts import AlertFilter, AlertStatus, AlertType
 from model.catalog import DataSource, Entity, EntityFilter, EntityKind, Namespace, Owner, Tag
 from model.errors import Invalid, LimitExceeded
 from model.ids import Node, parse_id
+from model.incidents import Incident
 from model.severity import Severity
 from model.text import MAX_NAME, clean
 from model.values import Ids
@@ -18,6 +19,7 @@ _LISTS = {
     "types": "types",
     "severities": "severities",
     "entity_ids": "entityIds",
+    "incident_ids": "incidentIds",
     "data_source_ids": "dataSourceIds",
     "namespace_ids": "namespaceIds",
     "tag_ids": "tagIds",
@@ -49,6 +51,8 @@ class AlertFilterInput(_GroupsInput, Protocol):
 
     @property
     def entity_ids(self) -> Sequence[str] | None: ...
+    @property
+    def incident_ids(self) -> Sequence[str] | None: ...
 
 
 class EntityFilterInput(_GroupsInput, Protocol):
@@ -82,6 +86,7 @@ def alert_filter(given: AlertFilterInput | None) -> AlertFilter:
         since=given.since,
         until=given.until,
         entity_ids=ids_in(Entity, given.entity_ids),
+        incident_ids=ids_in(Incident, given.incident_ids),
         source_ids=ids_in(DataSource, given.data_source_ids),
         namespace_ids=ids_in(Namespace, given.namespace_ids),
         tag_ids=ids_in(Tag, given.tag_ids),

@@ -5,12 +5,14 @@ from typing import TypeVar
 
 from domain.access.users import is_privy_to
 from domain.alerts import lists
+from domain.incidents import lists as incident_lists
 from domain.notifications import history
 from model import ids
 from model.access import Token, User
 from model.alerts import Alert
 from model.catalog import DataSource, Namespace, Owner, Tag
 from model.channels import Channel
+from model.incidents import Incident
 from model.paging import Page, PageRequest, page_by_name
 from model.routing import Delivery
 from resolvers.context import Context
@@ -34,6 +36,8 @@ async def find(context: Context, public_id: str) -> ids.Node | None:
     number = ids.parse_id(node_type, public_id)
     if issubclass(node_type, Alert):
         return await context.load(lists.find_each, number)
+    if issubclass(node_type, Incident):
+        return await context.load(incident_lists.find_each, number)
     if issubclass(node_type, Delivery):
         return (
             await context.load(history.find_deliveries, number) if context.viewer.is_admin else None

@@ -140,8 +140,8 @@ class AlertEventBatch:
     events: list[AlertEvent] = plain("In commit order.")
 
 
-@strawberry.type(description="Live changes. They end with an error when the token does.")
-class Subscription:
+@strawberry.type
+class AlertSubscriptions:
     @subscription(
         AlertEventBatch,
         "Every change to an alert that was in the list before the change or is in it "

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import strawberry
 from strawberry import Parent
@@ -10,12 +10,17 @@ from model.catalog import Direction
 from model.health import PollFailure
 from model.severity import Severity
 from model.shapes import FindingKind
-from resolvers import alerts, catalog, deliveries
+from resolvers import alerts, catalog, deliveries, incidents
 from schema.checks import Measurement
 from schema.common import Actor, Connection, Edge, EntityRef, Node, PageInfo
 from schema.deliveries import NotificationDecision
 from schema.fields import Info, about, computed, describes, optional, paged, plain, resolved
 
+if TYPE_CHECKING:
+    from schema.incidents import Fold, Incident
+
+IncidentRef = Annotated["Incident", strawberry.lazy("schema.incidents")]
+FoldRef = Annotated["Fold", strawberry.lazy("schema.incidents")]
 OrderBy = Annotated[AlertOrder, about("Which time to order by.")]
 
 
@@ -141,6 +146,8 @@ class Alert(Node):
     details: AlertDetails | None = computed(
         alerts.details, "Those of the latest occurrence. Null once the alert has aged out."
     )
+    incident: IncidentRef | None = computed(incidents.of_alert, "It has one from the start.")
+    fold: FoldRef | None = computed(incidents.fold, "Why it is there. Null if it has no cause.")
     status_history: list[StatusChange] = computed(alerts.status_history, "Oldest first.")
     decisions: Connection[NotificationDecision] = paged(
         deliveries.decisions_of_alert,
@@ -183,7 +190,7 @@ class AlertConnection:
     )
 
 
-@strawberry.type(description="How many alerts each view holds under one filter.")
+@strawberry.type(description="How many alerts or incidents each view holds under one filter.")
 class AlertCounts:
     all: int = plain("In ALL.")
     my_objects: int = plain("In MY_OBJECTS.")
@@ -202,6 +209,7 @@ class AlertFilter:
     since: datetime | None = optional("Alerts with an occurrence at or after this time.")
     until: datetime | None = optional("Alerts that opened before this time.")
     entity_ids: list[strawberry.ID] | None = optional("Matches the alert's entity or its test.")
+    incident_ids: list[strawberry.ID] | None = optional("Alerts in one of these incidents.")
     data_source_ids: list[strawberry.ID] | None = optional("Matches the entity's data source.")
     namespace_ids: list[strawberry.ID] | None = optional("Matches the entity's namespace.")
     tag_ids: list[strawberry.ID] | None = optional("Matches any of the entity's tags.")

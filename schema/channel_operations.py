@@ -138,6 +138,12 @@ class ChannelUpdateInput(_ChannelOptions):
     destination: DestinationInput | None = optional("Of the same kind as before.")
 
 
+@strawberry.input(description="Whom to tell when nobody acknowledges an incident in time.")
+class EscalationInput:
+    channel_id: strawberry.ID = plain("Another channel.")
+    after_minutes: int = plain("From a minute to a week.")
+
+
 @strawberry.type(description="The outcome of creating a channel, or of rotating its secret.")
 class ChannelCreatePayload(Payload):
     channel: Channel | None = result("Null if refused.", lambda _, issued: issued.channel)
@@ -205,3 +211,13 @@ class ChannelMutations:
     @staticmethod
     async def channel_test(info: Info, id: ChannelId) -> Any:
         return await channels.send_test(info.context, id)
+
+    @mutation(ChannelPayload, "Sets where a channel's incidents escalate to. Needs ADMIN.")
+    @staticmethod
+    async def channel_escalation_set(
+        info: Info,
+        id: Annotated[strawberry.ID, about("The channel that is told first. Not a webhook.")],
+        to: Annotated[EscalationInput | None, about("Null: nowhere.")],
+    ) -> Any:
+        wanted = (to.channel_id, to.after_minutes) if to else None
+        return await channels.set_escalation(info.context, id, wanted)

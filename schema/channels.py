@@ -52,6 +52,12 @@ class ChannelHealth:
     pending_count: int = plain("How many deliveries wait for it.")
 
 
+@strawberry.type(description="Whom a channel tells when nobody acknowledges an incident in time.")
+class Escalation:
+    channel: "Channel" = computed(channels.escalation_target, "It is told, and may escalate too.")
+    after_minutes: int = plain("From the first message, and from any that says it got worse.")
+
+
 @describes(model.Channel, "A destination that an admin defined. Its URL or key is never shown.")
 class Channel(Node):
     name: str = plain("Unique.")
@@ -70,4 +76,5 @@ class Channel(Node):
     cleared_namespaces: list[Namespace] = computed(
         channels.cleared_namespaces, "The restricted namespaces that it may hear of."
     )
+    escalation: Escalation | None = computed(channels.escalation, "Null if it has none.")
     health: ChannelHealth = computed(channels.health, "Whether its messages get through.")

@@ -10,7 +10,7 @@ from model.errors import Invalid
 from model.text import parse_time
 from resolvers import nodes
 from schema.access import AccessMutations, AccessQueries
-from schema.alert_operations import AlertMutations, AlertQueries, Subscription
+from schema.alert_operations import AlertMutations, AlertQueries, AlertSubscriptions
 from schema.catalog_operations import CatalogMutations, CatalogQueries
 from schema.channel_operations import ChannelMutations, ChannelQueries
 from schema.common import Node
@@ -20,6 +20,7 @@ from schema.execution.preparation import Preparation
 from schema.execution.sharing import SharingExecutor
 from schema.fields import Info, about, resolved
 from schema.halts import HaltMutations, HaltQueries
+from schema.incident_operations import IncidentMutations, IncidentQueries, IncidentSubscriptions
 from schema.ingestion import IngestionMutations, IngestionQueries
 from schema.quality import QualityMutations
 from schema.recipients import RecipientMutations, RecipientQueries
@@ -29,6 +30,7 @@ from schema.suites import SuiteMutations
 @strawberry.type(description="What can be read. Every field needs a user's token.")
 class Query(
     AlertQueries,
+    IncidentQueries,
     CatalogQueries,
     HaltQueries,
     AccessQueries,
@@ -46,6 +48,7 @@ class Query(
 @strawberry.type(description="What can be changed.")
 class Mutation(
     AlertMutations,
+    IncidentMutations,
     CatalogMutations,
     HaltMutations,
     AccessMutations,
@@ -56,6 +59,11 @@ class Mutation(
     QualityMutations,
     SuiteMutations,
 ):
+    pass
+
+
+@strawberry.type(description="Live changes. They end with an error when the token does.")
+class Subscription(AlertSubscriptions, IncidentSubscriptions):
     pass
 
 

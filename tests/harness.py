@@ -13,6 +13,7 @@ from api.graphql import SCHEMA
 from api.server import address_of, listen, service_for, serving, store_for
 from api.settings import Settings
 from domain.access.tokens import set_up_admin
+from domain.incidents.reviews import review_due
 from domain.quality.execution_watch import end_abandoned
 from persistence import job_checks
 from tests import odd
@@ -253,6 +254,7 @@ class Server:
         await self.service.halt_watch.run_once()
         await self.service.source_watch.run_once()
         await self.service.job_monitor.run_once()
+        await review_due(self.service.store)
 
 
 @asynccontextmanager

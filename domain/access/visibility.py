@@ -100,6 +100,10 @@ class Sight:
                     or self.only(records.entities.get(target.root_id))
                 )
 
+    def sees_all(self, entity_ids: Iterable[int]) -> bool:
+        hidden = self.hidden.ids
+        return not any(each in hidden for each in entity_ids)
+
     def only(self, thing: Seen | None) -> Seen | None:
         return thing if thing is not None and (not self.barred or self.sees(thing)) else None
 

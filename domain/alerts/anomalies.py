@@ -78,7 +78,8 @@ class Anomalies:
         if not is_held:
             self._ledger.observe(wording.fired_anomaly(anomaly, entity), is_history=is_over)
         elif not (is_over or anomaly.is_held or entity.is_deleted):
-            self._ledger.note_held(wording.fired_anomaly(anomaly, entity))
+            self._ledger.hold(seen := wording.fired_anomaly(anomaly, entity))
+            self._ledger.note_held(seen)
         if is_over:
             # An episode that was over before Tocsin heard of it is nothing for a person to work.
             self._end(anomaly, always_resolves=not was_open)
@@ -87,6 +88,9 @@ class Anomalies:
 
     def _end(self, anomaly: Anomaly, always_resolves: bool = False) -> None:
         self._keep(anomaly)
+        for held in self._ledger.tracking.held(anomaly.entity_id, _TYPE):
+            if held.subject == anomaly.fingerprint:
+                self._ledger.tracking.end(held.id, anomaly.ended_at)
         if alert := self._open_alert(anomaly):
             alert = self._ledger.update(alert, stopped_firing_at=anomaly.ended_at)
             if always_resolves or self._change.records.preferences.resolves_anomalies:

@@ -5,15 +5,14 @@ taken the last frame. So a slow client costs no memory, and one that falls too f
 """
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from time import monotonic
 
 from msgspec.structs import replace
 
-from domain.access.session import Session
-from domain.alerts import lists, tallies
+from domain.access.session import Session, Viewer
 from domain.alerts.follower import Follower, Frame, Stretch
-from domain.alerts.selection import covers_other_entities, select
+from domain.alerts.selection import covers_other_entities
 from domain.state.mirror import Mirror
 from domain.state.store import Store
 from model.access import Token
@@ -90,8 +89,14 @@ class Feed:
         return await log.stamp_at(self._store.database.readers, cursor.position) == cursor.stamp
 
     async def alert_events(
-        self, session: Session, view: AlertView, wanted: AlertFilter, after: EventCursor | None
+        self,
+        session: Session,
+        view: AlertView,
+        wanted: AlertFilter,
+        after: EventCursor | None,
+        read: Callable[[Follower, Stretch], Awaitable[Frame]] | None = None,
     ) -> AsyncGenerator[AlertEventBatch]:
+        """`read` makes frames of something other than the alerts' own events."""
         follower = Follower(session, view, wanted)
         is_reset = after is not None and not await self._resume(follower, after)
         end = follower.mirror.end.position
@@ -110,12 +115,17 @@ class Feed:
                 # Reading from the database takes time, in which access may have changed.
                 is_reset = stretch is None or not follower.refresh()
                 if stretch and not is_reset:
-                    frame = follower.read(stretch)
+                    frame = (
+                        await read(follower, stretch)
+                        if read
+                        else stretch.frame_for(follower.criteria)
+                    )
+                    follower.pass_over(stretch)
                     send_by = monotonic() + _CURSOR_DELAY_SECONDS if send_by is None else send_by
             if is_reset:
                 follower.skip_to_end()
             if is_reset or frame.events or (send_by is not None and send_by <= monotonic()):
-                yield AlertEventBatch(str(follower.cursor), is_reset, *frame, follower.barred)
+                yield AlertEventBatch(str(follower.cursor), is_reset, *frame, follower.sight.barred)
                 is_reset, send_by = False, None
             limit = None if send_by is None else send_by - monotonic()
             end = await self._wait(follower.mirror, follower.cursor.position, follower.token, limit)
@@ -127,19 +137,18 @@ class Feed:
         follower.cursor = replace(follower.cursor, position=cursor.position, stamp=cursor.stamp)
         return await self._is_in_this_log(mirror, cursor)
 
-    async def alert_counts(
-        self, session: Session, wanted: AlertFilter
+    async def counts(
+        self, session: Session, count: Callable[[Viewer], Awaitable[AlertCounts]], is_queried: bool
     ) -> AsyncGenerator[AlertCounts]:
         sent = None
         while True:
             mirror, viewer = self._store.mirror, session.viewer()
             position = mirror.end.position
-            counts = await lists.count_views(viewer, wanted)
+            counts = await count(viewer)
             if counts != sent:
                 yield (sent := counts)
-            is_cheap = tallies.can_count(select(viewer.sight, wanted))
             await asyncio.sleep(
-                _COUNT_SPACING_SECONDS if is_cheap else _QUERIED_COUNT_SPACING_SECONDS
+                _QUERIED_COUNT_SPACING_SECONDS if is_queried else _COUNT_SPACING_SECONDS
             )
             await self._wait(mirror, position, viewer.token, None)
 

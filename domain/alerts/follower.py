@@ -13,11 +13,12 @@ from model.alerts import AlertFilter, AlertView
 from model.entity_sets import NO_ENTITIES
 from model.events import AlertChange, Event
 from model.feed import AlertEvent
+from model.incidents import IncidentUpdate
 from persistence.alert_criteria import Criteria, as_test
 
 
 class Frame(NamedTuple):
-    events: Sequence[AlertEvent]
+    events: Sequence[AlertEvent | IncidentUpdate]
     renderings: dict[Hashable, Any]
 
 
@@ -25,7 +26,7 @@ class Stretch:
     """A run of the log, matched once for all subscribers who have the same criteria."""
 
     def __init__(self, mirror: Mirror, events: Sequence[Event]) -> None:
-        self.last = events[-1]
+        self.events = events
         entities = mirror.records.entities
         self._changes = [
             (event, body, body.before, entities[body.alert.entity_id].oddrn)
@@ -74,7 +75,7 @@ class Follower:
     def _judge(self) -> None:
         viewer = self._session.viewer()
         self._version = self.mirror.version
-        self.token, self.barred = viewer.token, viewer.sight.barred
+        self.token, self.sight = viewer.token, viewer.sight
         self.criteria = select_for(viewer, self._view, self._wanted)
 
     def skip_to_end(self) -> None:
@@ -98,6 +99,6 @@ class Follower:
         moved &= self.mirror.tallies.alerted
         return not moved or moved.min() > cursor.last_entity_id
 
-    def read(self, stretch: Stretch) -> Frame:
-        self.cursor = replace(self.cursor, position=stretch.last.position, stamp=stretch.last.stamp)
-        return stretch.frame_for(self.criteria)
+    def pass_over(self, stretch: Stretch) -> None:
+        last = stretch.events[-1]
+        self.cursor = replace(self.cursor, position=last.position, stamp=last.stamp)

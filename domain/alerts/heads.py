@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from domain.alerts import run_rules, wording
 from domain.alerts.holds import Holds
 from domain.alerts.ledger import Ledger
+from domain.incidents.dating_rules import RUN_TYPES
 from domain.state.change import Change
 from model.alerts import Alert, AlertType, RunStatus, StatusReason
 from model.catalog import Entity
@@ -19,8 +20,6 @@ from model.severity import worst
 from model.suites import Result
 from model.values import digest
 from persistence import runs
-
-RUN_TYPES = (AlertType.FAILED_JOB, AlertType.FAILED_DQ_TEST, AlertType.CONTRACT_VIOLATION)
 
 
 def target_ids(job: Entity, alert_type: AlertType) -> tuple[int, ...]:
@@ -72,9 +71,17 @@ class Heads:
         ):
             self.retimed_ids.add(job.id)
 
+        tracking = self._ledger.tracking
+        if run.type is AlertType.FAILED_JOB and run.status.is_finished:
+            tracking.runs.append(run)
+        if leader and run.is_decisive and run.order < leader.order:
+            tracking.late_job_ids.add(job.id)
+
         if leader is None or leader.key != run.key:
             if run.is_decisive and (leader is None or run.order >= leader.order):
-                fresh = replace(head, run_key=run.key, settled_ids=())
+                fresh = run_rules.led_by(head, run)
+                if head.is_flapping and not fresh.is_flapping:
+                    tracking.settle(job.id, run.type, run.is_failure)
                 self._reconcile(fresh, StatusReason.RECOVERED, is_history)
                 self._note_result(job, run, leader)
         elif run.status is not leader.status:
@@ -168,11 +175,12 @@ class Heads:
         failure = run if run and run.is_failure else None
         named = target_ids(job, head.type)
         targets = {e.id: e for e in entities.each(named) if not (e.is_deleted or job.is_deleted)}
-        settled, is_held = set(head.settled_ids), False
+        settled, held_ids = set(head.settled_ids), set()
+        recovered_at = run.ran_at if run and why_not_failing is StatusReason.RECOVERED else None
 
         for alert in ledger.open_alerts(job.id, head.type):
             if why_not_failing and not failure:
-                ledger.set_status(alert, why_not_failing)
+                ledger.set_status(alert, why_not_failing, recovered_at=recovered_at)
             elif alert.entity_id not in targets:
                 is_deleted = alert.entity_id in named
                 reason = StatusReason.ENTITY_DELETED if is_deleted else StatusReason.TEST_MOVED
@@ -186,15 +194,20 @@ class Heads:
         for target in targets.values():
             if failure is None or target.id in settled:
                 continue
+            seen = wording.failed_run(failure, job, target)
             if self._holds.is_held(head.type, target, job):
-                is_held = True
+                held_ids.add(target.id)
+                ledger.hold(seen)
                 if why_not_failing and not is_history:
-                    ledger.note_held(wording.failed_run(failure, job, target))
+                    ledger.note_held(seen)
             else:
-                ledger.observe(wording.failed_run(failure, job, target), is_history)
+                ledger.observe(replace(seen, is_flapping=head.is_flapping), is_history)
                 settled.add(target.id)
 
-        self._keep(replace(head, settled_ids=tuple(sorted(settled)), is_held=is_held))
+        for held in ledger.tracking.held(job.id, head.type) if head.is_held else ():
+            if held.entity_id not in held_ids:
+                ledger.tracking.end(held.id, None if failure else recovered_at)
+        self._keep(replace(head, settled_ids=tuple(sorted(settled)), is_held=bool(held_ids)))
 
     def _keep(self, head: Head) -> None:
         if head != self._heads.get((head.job_id, head.type)):

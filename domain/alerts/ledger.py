@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
 
+from domain.incidents.tracking import Tracking
 from domain.state.change import Change
 from model.alerts import (
     OCCURRENCES_KEPT_AT_EACH_END,
@@ -20,6 +22,7 @@ from model.alerts import (
     StatusReason,
 )
 from model.events import AlertChange, AlertEventKind, EarlierAlert, FailureHeld
+from model.incidents import Fault
 from persistence import alerts
 
 _STATUS_FOR = {
@@ -43,7 +46,9 @@ def _kind_of_change(before: Alert | None, after: Alert) -> AlertEventKind:
 
 
 def earlier_state(alert: Alert) -> EarlierAlert:
-    return EarlierAlert(alert.status, alert.severity, alert.summary, alert.last_occurred_at)
+    return EarlierAlert(
+        alert.status, alert.severity, alert.summary, alert.last_occurred_at, alert.incident_id
+    )
 
 
 @dataclass(slots=True)
@@ -63,6 +68,7 @@ class Ledger:
 
     def __init__(self, change: Change) -> None:
         self._change = change
+        self.tracking = Tracking(change)
         self._loaded: set[int] = set()
         self._open: defaultdict[int, dict[AlertKey, Alert]] = defaultdict(dict)
         self._entries: list[Entry] = []
@@ -87,8 +93,7 @@ class Ledger:
         return self._open[reporter_id].get(key)
 
     def _open_for(self, seen: Sighting) -> Alert | None:
-        key = (seen.entity_id, seen.type, seen.subject)
-        return self.find_open(seen.test_id or seen.entity_id, key)
+        return self.find_open(seen.test_id or seen.entity_id, seen.key)
 
     def observe(self, seen: Sighting, is_history: bool = False) -> Alert:
         """Add an occurrence to the open alert, or open one."""
@@ -102,9 +107,12 @@ class Ledger:
                 last_occurred_at=max(current.last_occurred_at, seen.at),
                 stopped_firing_at=None,
             )
+            self.tracking.recur(alert.id, alert.severity, seen)
         else:
+            fault = self.tracking.open(seen)
             alert = Alert(
-                id=self._change.new_alert_id(),
+                id=fault.id,
+                incident_id=fault.incident_id,
                 version=1,
                 type=seen.type,
                 status=AlertStatus.OPEN,
@@ -121,6 +129,7 @@ class Ledger:
                 status_updated_at=now,
             )
             self._keep(None, alert)
+            self._batch[alert.id].marks["is_flapping"] = fault.is_flapping
         self._batch[alert.id].marks.update(is_history=is_history, is_old=seen.is_old)
         self._counts[alert.id] = count = alert.occurrence_count
         self._occurrences.append(
@@ -128,13 +137,24 @@ class Ledger:
         )
         return alert
 
+    def hold(self, seen: Sighting) -> None:
+        """What a halt keeps back can still be the cause of other alerts."""
+        if not self._open_for(seen):
+            self.tracking.hold(seen)
+
     def note_held(self, seen: Sighting) -> None:
         """Log what a halt kept back, so that people can see why they were not told."""
         alert = self._open_for(seen)
         held = FailureHeld(seen.summary, alert.id if alert else None)
         self._change.log(held, seen.entity_id, seen.test_id)
 
-    def set_status(self, alert: Alert, reason: StatusReason, note: str | None = None) -> Alert:
+    def set_status(
+        self,
+        alert: Alert,
+        reason: StatusReason,
+        note: str | None = None,
+        recovered_at: datetime | None = None,
+    ) -> Alert:
         change, status = self._change, _STATUS_FOR.get(reason, AlertStatus.RESOLVED_AUTOMATICALLY)
         actor_id = change.actor_id if reason in _STATUS_FOR else None
         alert = self.update(
@@ -146,6 +166,7 @@ class Ledger:
         )
         entry = self._batch[alert.id]
         entry.marks["note"] = note
+        entry.marks["is_flapping"] = not alert.is_open and self.tracking.end(alert.id, recovered_at)
         if entry.before:
             # People may have heard of an alert that was open before this batch.
             entry.marks.pop("is_history", None)
@@ -158,6 +179,8 @@ class Ledger:
     def close_open(self, reporter_id: int, alert_type: AlertType, reason: StatusReason) -> None:
         for alert in self.open_alerts(reporter_id, alert_type):
             self.set_status(alert, reason)
+        for held in self.tracking.held(reporter_id, alert_type):
+            self.tracking.end(held.id)
 
     def update(self, alert: Alert, **changes: object) -> Alert:
         version = alert.version + (alert.id not in self._batch)
@@ -180,6 +203,27 @@ class Ledger:
             entry.actor_id = self._change.actor_id
         self._entries += entries
         return entries
+
+    async def regroup(self, faults: Iterable[Fault]) -> None:
+        """Put each one's alert in its incident. One that changed anyway gets no second event."""
+        wanted = {fault.id: fault.incident_id for fault in faults if not fault.is_held}
+        latest: dict[int, Alert] = {}
+        for entry in self._entries:
+            alert = entry.after
+            entry.before = latest.get(alert.id, entry.before)
+            if wanted.get(alert.id, alert.incident_id) != alert.incident_id:
+                entry.after = replace(alert, incident_id=wanted[alert.id])
+            latest[alert.id] = entry.after
+        known = self._change.mirror.faults
+        moved = [
+            each
+            for each, incident_id in wanted.items()
+            if each not in latest
+            and not ((was := known.get(each)) and was.incident_id == incident_id)
+        ]
+        for alert in await alerts.by_id(self._change.sql, moved):
+            if alert.incident_id != wanted[alert.id]:
+                self.update(alert, incident_id=wanted[alert.id])
 
     def _log(self, entry: Entry) -> None:
         change, before, alert = self._change, entry.before, entry.after

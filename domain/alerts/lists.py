@@ -59,6 +59,8 @@ async def _fetch(store: Store, criteria: Criteria, wanted: Slice) -> list[Alert]
     """The tallies know how many alerts match, which Postgres's planner could only guess."""
     known, sql = store.mirror.tallies, store.database.readers
     whole_statuses = Criteria(statuses=criteria.statuses)
+    if criteria.incident_ids:
+        return await alert_lists.page_by_incident(sql, criteria, wanted)
     if criteria != whole_statuses:
         matches = known.count(criteria)
         if not matches:

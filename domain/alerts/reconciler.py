@@ -4,19 +4,23 @@ from collections.abc import Collection, Sequence
 from types import TracebackType
 from typing import Self
 
+from msgspec.structs import replace
+
 from domain.access.visibility import hidden_entities, restricted_namespaces
 from domain.alerts import wording
 from domain.alerts.anomalies import Anomalies
 from domain.alerts.heads import Heads
 from domain.alerts.holds import Holds
 from domain.alerts.ledger import Ledger
+from domain.incidents.dating_rules import OLDEST_SNAPSHOT
+from domain.incidents.folding import Folding
 from domain.quality.executions import Executions
 from domain.state.change import Change
 from model.alerts import Alert, AlertType, StatusReason
 from model.catalog import Entity
 from model.events import SchemaBreak
 from model.shapes import Finding
-from persistence import job_checks
+from persistence import job_checks, shapes
 
 
 class Reconciler:
@@ -27,6 +31,7 @@ class Reconciler:
         self.heads = Heads(change, self.ledger, self.holds)
         self.anomalies = Anomalies(change, self.ledger, self.holds)
         self.executions = Executions(change, self.ledger, self.holds, self.heads)
+        self.folding = Folding(change, self.ledger)
 
     async def __aenter__(self) -> Self:
         return self
@@ -36,20 +41,27 @@ class Reconciler:
     ) -> None:
         if error is None:
             await self.executions.judge()
+            await self.folding.fold()
             await self.ledger.finish()
             self.executions.log()
+            self.folding.log()
             await job_checks.hurry(self._change.sql, self.heads.retimed_ids, self._change.now)
 
-    async def report_breaks(self, broken: Sequence[tuple[Entity, list[Finding]]]) -> None:
+    async def report_breaks(
+        self, source_id: int, broken: Sequence[tuple[Entity, list[Finding]]]
+    ) -> None:
         """A break that is held is logged on its entity, and does not open when the halt ends."""
         change = self._change
         await self.ledger.load(entity.id for entity, _ in broken)
+        last_good = await shapes.last_snapshots(change.sql, source_id, [e.id for e, _ in broken])
+        oldest = change.now - OLDEST_SNAPSHOT
         for entity, findings in broken:
             is_held = self.holds.is_held(AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA, entity)
             change.log(SchemaBreak(tuple(findings), is_held), entity.id)
-            if not is_held:
-                nameable = [each for each in findings if self._may_name(each.entity_id, entity)]
-                self.ledger.observe(wording.broken_schema(entity, findings, nameable, change.now))
+            nameable = [each for each in findings if self._may_name(each.entity_id, entity)]
+            seen = wording.broken_schema(entity, findings, nameable, change.now)
+            seen = replace(seen, bad_since=max(last_good.get(entity.id, oldest), oldest))
+            (self.ledger.hold if is_held else self.ledger.observe)(seen)
 
     def _may_name(self, other_id: int | None, entity: Entity) -> bool:
         """Whether all who can see the entity can see the other too."""
@@ -104,6 +116,8 @@ class Reconciler:
         for alert in left:
             self.ledger.set_status(alert, StatusReason.ENTITY_DELETED)
             self.anomalies.set_held(alert, True)
+        for held in (each for entity in deleted for each in self.ledger.tracking.held(entity.id)):
+            self.ledger.tracking.end(held.id)
 
     async def resolve_by_hand(self, alerts: Sequence[Alert], note: str | None) -> list[Alert]:
         await self.heads.load(alert.test_id or alert.entity_id for alert in alerts)

@@ -1,6 +1,7 @@
 """How reports of runs combine, whatever their order and however often they come."""
 
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from model.runs import Head, Run
 from model.severity import Severity
 
 _OLD = timedelta(days=1)
+_FLAPPING_RUNS, _FLAPPING_OPENINGS, _SETTLING_RUNS = 10, 3, 3
 
 
 def supersedes(new: RunReport, known: Run | RunReport) -> bool:
@@ -71,3 +73,16 @@ def could_not_execute(run: Run) -> bool:
 
 def is_old(run: Run) -> bool:
     return run.received_at - run.ran_at > _OLD
+
+
+def led_by(head: Head, run: Run) -> Head:
+    """Three openings within ten runs is flapping, until three results in a row are equal."""
+    # One more than the ten, to know whether the first of them opened anything.
+    recent = (*(head.recent or (False,)), run.is_failure)[-_FLAPPING_RUNS - 1 :]
+    is_flapping = head.is_flapping
+    if is_flapping and len(set(recent[-_SETTLING_RUNS:])) == 1:
+        is_flapping, recent = False, (run.is_failure,)
+    elif recent[-2:] == (False, True):
+        openings = sum(now and not before for before, now in pairwise(recent))
+        is_flapping = is_flapping or openings >= _FLAPPING_OPENINGS
+    return replace(head, run_key=run.key, settled_ids=(), recent=recent, is_flapping=is_flapping)

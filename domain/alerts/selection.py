@@ -48,6 +48,7 @@ def select(sight: Sight, wanted: AlertFilter, in_view: EntitySet | None = None) 
         since=wanted.since,
         until=wanted.until,
         entity_or_test_ids=wanted.entity_ids or None,
+        incident_ids=wanted.incident_ids or None,
         words=wanted.words or None,
         within=within,
         hidden=hidden if hidden.ids else None,

@@ -29,7 +29,7 @@ def _admits(criteria: Criteria, facet: _Facet) -> bool:
 
 
 def can_count(criteria: Criteria) -> bool:
-    return criteria.since is None and criteria.until is None and criteria.words is None
+    return not (criteria.since or criteria.until or criteria.words or criteria.incident_ids)
 
 
 class Tallies:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from domain.access.session import Session, Viewer
-from domain.alerts.heads import RUN_TYPES, target_ids
+from domain.alerts.heads import target_ids
 from domain.alerts.reconciler import Reconciler
 from domain.alerts.selection import covers_other_entities, select_for
+from domain.incidents.dating_rules import RUN_TYPES
 from domain.state.change import Change
 from model.alerts import Alert, AlertFilter, AlertStatus, AlertView, BulkResolution, StatusReason
 from model.errors import AlreadyOpen, Forbidden, Invalid, NotFound, Refusal, StaleVersion
@@ -18,11 +19,11 @@ from persistence import alert_lists, alerts, log
 MAX_IDS = 1_000
 
 
-def _checked_note(note: str | None) -> str | None:
+def checked_note(note: str | None) -> str | None:
     return typed_text(note, MAX_NOTE, "note") if note and not note.isspace() else None
 
 
-def _workable(viewer: Viewer, alert: Alert | None, *field: str) -> Alert:
+def workable(viewer: Viewer, alert: Alert | None, *field: str) -> Alert:
     if alert is None or not viewer.sight.sees_alert(alert):
         raise NotFound("There is no such alert.", *field)
     if not viewer.may_work_alert(alert):
@@ -31,7 +32,7 @@ def _workable(viewer: Viewer, alert: Alert | None, *field: str) -> Alert:
 
 
 async def _one_to_work(change: Change, viewer: Viewer, alert_id: int) -> Alert:
-    return _workable(viewer, next(iter(await alerts.by_id(change.sql, [alert_id])), None), "id")
+    return workable(viewer, next(iter(await alerts.by_id(change.sql, [alert_id])), None), "id")
 
 
 async def _resolve_open(change: Change, chosen: Sequence[Alert], note: str | None) -> list[Alert]:
@@ -45,7 +46,7 @@ async def _resolve_open(change: Change, chosen: Sequence[Alert], note: str | Non
 async def resolve(session: Session, alert_id: int, note: str | None) -> Alert:
     async with session.change() as (change, viewer):
         alert = await _one_to_work(change, viewer, alert_id)
-        return (await _resolve_open(change, [alert], _checked_note(note)))[0]
+        return (await _resolve_open(change, [alert], checked_note(note)))[0]
 
 
 async def resolve_each(
@@ -59,17 +60,17 @@ async def resolve_each(
         chosen, refusals = {}, []
         for n, alert_id in enumerate(alert_ids):
             try:
-                chosen[alert_id] = _workable(viewer, found.get(alert_id), "ids", str(n))
+                chosen[alert_id] = workable(viewer, found.get(alert_id), "ids", str(n))
             except Refusal as refusal:
                 refusals.append(refusal)
-        return await _resolve_open(change, list(chosen.values()), _checked_note(note)), refusals
+        return await _resolve_open(change, list(chosen.values()), checked_note(note)), refusals
 
 
 async def resolve_matching(
     session: Session, view: AlertView, wanted: AlertFilter, seen: EventCursor, note: str | None
 ) -> BulkResolution:
     """Resolve the open alerts of a list, sparing those that changed since the caller read it."""
-    store, note = session.store, _checked_note(note)
+    store, note = session.store, checked_note(note)
     criteria, sql = select_for(session.viewer(), view, wanted), store.database.readers
     last_id = store.mirror.end.last_alert_id
     if (
@@ -95,7 +96,7 @@ async def resolve_matching(
 
 async def reopen(session: Session, alert_id: int, note: str | None) -> Alert:
     async with session.change() as (change, viewer), Reconciler(change) as reconciler:
-        alert, note = await _one_to_work(change, viewer, alert_id), _checked_note(note)
+        alert, note = await _one_to_work(change, viewer, alert_id), checked_note(note)
         if alert.is_open:
             return alert
         entities = change.records.entities
@@ -107,4 +108,5 @@ async def reopen(session: Session, alert_id: int, note: str | None) -> Alert:
         await reconciler.ledger.load([reporter.id])
         if reconciler.ledger.find_open(reporter.id, alert.key):
             raise AlreadyOpen("Another alert is open for the same problem. Work that one.", "id")
+        await reconciler.ledger.tracking.reopen(alert)
         return reconciler.ledger.set_status(alert, StatusReason.REOPENED_BY_HAND, note)

@@ -1,6 +1,6 @@
 """The lineage graph in memory. Deleted entities are no part of it. It may have cycles."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 
 from cachetools import LRUCache
@@ -66,16 +66,26 @@ class Lineage:
         return self._next[direction].get(entity_id, ())
 
     def walk(
-        self, direction: Direction, seeds: Iterable[int], avoided: AbstractBitMap | None = None
+        self,
+        direction: Direction,
+        seeds: Iterable[int],
+        avoided: AbstractBitMap | None = None,
+        added: Mapping[int, Sequence[int]] | None = None,
     ) -> Iterator[BitMap]:
-        """The seeds, then what lies one hop further each time. Each entity comes once."""
+        """The seeds, then what lies one hop further each time. Each entity comes once.
+
+        `added` has further neighbours, from a change that has yet to commit.
+        """
         following = self._next[direction].get
         seen = self._deleted | avoided if avoided else self._deleted.copy()
         layer = BitMap(seeds) - seen
         while layer:
             seen |= layer
             yield layer
-            layer = BitMap(list(chain.from_iterable(map(following, layer, repeat(()))))) - seen
+            near = list(chain.from_iterable(map(following, layer, repeat(()))))
+            if added:
+                near += chain.from_iterable(map(added.get, layer, repeat(())))
+            layer = BitMap(near) - seen
 
     def reach(self, direction: Direction, seeds: FrozenBitMap) -> AbstractBitMap:
         """The seeds and all that they lead to. Valid until the next change."""
@@ -90,6 +100,18 @@ class Lineage:
         layers = self._layers.get((direction, seeds))
         if layers is None:
             layers = self._layers[direction, seeds] = list(self.walk(direction, seeds))
+        return self._traced(direction, layers, entity_id)
+
+    def between(self, source_id: int, target_id: int) -> list[int]:
+        """A shortest path downstream, found without walking beyond it. Empty if there is none."""
+        layers = []
+        for layer in self.walk(Direction.UPSTREAM, [target_id]):
+            layers.append(layer)
+            if source_id in layer:
+                break
+        return self._traced(Direction.UPSTREAM, layers, source_id)[::-1]
+
+    def _traced(self, direction: Direction, layers: Sequence[BitMap], entity_id: int) -> list[int]:
         depth = next((depth for depth, layer in enumerate(layers) if entity_id in layer), None)
         if depth is None:
             return []

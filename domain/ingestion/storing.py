@@ -17,7 +17,7 @@ from model.reports import IngestionProblem, Problem, SourceReport
 from model.shapes import Shape
 from model.text import MAX_NAME, clean
 from model.values import digest
-from persistence import problems
+from persistence import problems, shapes
 
 
 def _home_of(records: Records, oddrn: str) -> DataSource | None:
@@ -96,9 +96,12 @@ class _Storing:
                 refuse("items", shape.oddrn)
             else:
                 declared.append(self._declarations.declare(source.id, shape, its_digest))
-        if declared:
+        if source and declared:
             reconciler.holds.forget_lineage()
-            await reconciler.report_breaks([each for each in declared if each[1]])
+            if broken := [each for each in declared if each[1]]:
+                await reconciler.report_breaks(source.id, broken)
+            entity_ids = sorted(entity.id for entity, _ in declared)
+            shapes.note_snapshot(change.writes, source.id, entity_ids, change.now)
 
         for run, is_history in part.runs:
             if is_limited and _is_anothers(records, token, run.job_oddrn):
@@ -122,6 +125,7 @@ class _Storing:
                 refuse(poll.place, poll.source_oddrn)
 
         await reconciler.follow_edits()
+        reconciler.ledger.tracking.end_batch(part.execution.key)
         reconciler.executions.add(part.execution, reconciler.ledger.end_batch(), part.is_whole)
         return refused
 

@@ -1,6 +1,5 @@
-"""Routes changes to alerts, and keeps track of who has heard of each."""
+"""Routes changes to alerts."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 
 from domain.alerts.holds import Holds
 from domain.notifications import verdicts
-from domain.notifications.audiences import of_user
+from domain.notifications.briefings import Briefings
 from domain.notifications.round import Round, Routing, Subject
 from domain.notifications.suite_messages import SuiteMessages
 from domain.notifications.verdicts import Circumstances
@@ -17,7 +16,7 @@ from domain.state.change import Change
 from model.alerts import Alert, Occurrence
 from model.events import AlertChange, AlertEventKind, Event
 from model.messages import NoticeKind
-from model.routing import Audience, DeferredAlert, Listener, Reason, Verdict
+from model.routing import Audience, DeferredAlert, Reason, Verdict
 from persistence import alerts, routing
 
 DEFERRAL = timedelta(minutes=2)
@@ -30,7 +29,7 @@ class AlertRouting:
         self._records = this_round.store.mirror.records
         self._holds = Holds(Change(this_round.sql, this_round.store.mirror, this_round.now))
         self._outside_runs = SuiteMessages(this_round)
-        self._listeners: defaultdict[int, dict[str, Listener]] = defaultdict(dict)
+        self._briefings = Briefings(this_round)
         self._occurrences: dict[tuple[int, int], Occurrence] = {}
         self._were_deferred: set[int] = set()
         self._deferred: dict[int, DeferredAlert] = {}
@@ -43,11 +42,11 @@ class AlertRouting:
     async def load(self, changes: Sequence[AlertChange]) -> None:
         sql = self._round.sql
         older = {change.alert.id for change in changes if change.earlier}
-        for listener in await routing.listeners(sql, older):
-            self._listeners[listener.alert_id][listener.destination] = listener
         self._deferred = {each.alert_id: each for each in await routing.deferred_among(sql, older)}
         self._were_deferred = set(self._deferred)
-        await self._load_occurrences([c.alert for c in changes if verdicts.notice_kind(c)])
+        told = [change.alert for change in changes if verdicts.notice_kind(change)]
+        await self._load_occurrences(told)
+        await self._briefings.load(told, older)
 
     def route(self, event: Event, change: AlertChange, suites: SuiteMessages | None = None) -> None:
         if kind := verdicts.notice_kind(change):
@@ -68,6 +67,7 @@ class AlertRouting:
         halted = {alert.id for alert in found if self._is_halted(alert)}
         still_open = [alert for alert in found if alert.id not in halted]
         await self._load_occurrences(still_open)
+        await self._briefings.load(still_open, [alert.id for alert in still_open])
         for alert in sorted(still_open, key=lambda each: each.id):
             change = AlertChange(AlertEventKind.OPENED, alert)
             at, position = self._round.now, positions[alert.id]
@@ -82,19 +82,11 @@ class AlertRouting:
     def _latest(self, alert: Alert) -> Occurrence | None:
         return self._occurrences.get((alert.id, alert.occurrence_count))
 
-    def _subject(
-        self, event: Event, change: AlertChange, kind: NoticeKind, suites: SuiteMessages
-    ) -> Subject:
-        alert, notices = change.alert, self._round.notices
-        return Subject(
-            partial(notices.of_alert, kind, event.at, alert, self._latest(alert), change.note),
-            alert.id,
-            arrange=lambda audience: Routing(suites.bundle_for(alert, audience)),
+    def _subject(self, event: Event, alert: Alert, kind: NoticeKind, note: str | None) -> Subject:
+        write = partial(
+            self._round.notices.of_alert, kind, event.at, alert, self._latest(alert), note
         )
-
-    def _keep(self, listener: Listener) -> None:
-        self._listeners[listener.alert_id][listener.destination] = listener
-        routing.put_listener(self._round.writes, listener)
+        return self._briefings.subject(alert, write)
 
     def _failure(
         self,
@@ -106,8 +98,8 @@ class AlertRouting:
     ) -> None:
         this_round, alert = self._round, change.alert
         about = self._records.entities.each(alert.entity_ids)
-        is_deferred, result = alert.id in self._deferred, suites.result_of(alert)
-        why_quiet = verdicts.why_quiet(change, is_deferred, result is not None and result.is_worse)
+        is_deferred = alert.id in self._deferred
+        why_quiet = verdicts.why_quiet(change, is_deferred, suites.take_worsening(alert))
         # Nothing opens under a halt, so only what is reopened by hand can meet one.
         is_halted = kind is NoticeKind.REOPENED and self._is_halted(alert)
         if why_quiet is None and not is_halted:
@@ -117,54 +109,58 @@ class AlertRouting:
             # One that is over is looked at again too, in case its batch broke off before the end.
             due_at = this_round.now + DEFERRAL
             self._deferred.setdefault(alert.id, DeferredAlert(alert.id, event.position, due_at))
-        severity = (result and result.severity) or alert.severity
+        # An alert keeps the worst that it has seen. A check lands as loudly as it is now.
+        if (result := suites.result_of(alert)) and result.severity:
+            alert = replace(alert, severity=result.severity)
+
+        def arrange(audience: Audience) -> Routing | Reason:
+            bundle, is_urgent = suites.bundle_for(alert, audience), title is not None
+            return self._briefings.of_failure(
+                alert, audience, alert.severity, bundle, change.is_flapping, is_urgent
+            )
+
         found = this_round.tell(
-            this_round.audiences.of_failure(event.position, about, severity),
+            this_round.audiences.of_failure(event.position, about, alert.severity),
             about,
             Circumstances(
                 this_round.is_sending,
-                severity,
+                alert.severity,
                 is_halted,
                 why_quiet,
                 suite_reason=suites.why_quiet(alert),
             ),
-            self._subject(event, change, kind, suites)._replace(title=title),
+            self._subject(event, alert, kind, change.note)._replace(title=title, arrange=arrange),
         )
-        for verdict in found:
-            if verdict.reason is Reason.TOLD and (destination := verdict.audience.destination):
-                self._keep(Listener(alert.id, destination, verdict.audience, awaits_end=True))
         suites.note(kind, alert, self._latest(alert), found)
         this_round.decide(event.position, kind, found, alert.id)
-
-    def _as_it_is_now(self, audience: Audience) -> list[Audience]:
-        """A custom address must still be a recipient, so it is not among these."""
-        if audience.user_id:
-            return of_user(audience.kind, self._records.users[audience.user_id])
-        is_live = audience.channel_id and self._round.audiences.still_reaches(audience)
-        return [audience] if is_live else []
 
     def _ending(
         self, event: Event, change: AlertChange, kind: NoticeKind, suites: SuiteMessages
     ) -> None:
         """It goes to those who heard of the failure, whatever halts and thresholds now say."""
-        this_round, alert = self._round, change.alert
+        this_round, alert, audiences = self._round, change.alert, self._round.audiences
         about = self._records.entities.each(alert.entity_ids)
         self._deferred.pop(alert.id, None)
-        waiting = {key: each for key, each in self._listeners[alert.id].items() if each.awaits_end}
-        matching = this_round.audiences.of_failure(event.position, about)
-        entitled = dict.fromkeys(
-            [
-                *(now for each in waiting.values() for now in self._as_it_is_now(each.audience)),
-                *(audience for audience in matching if audience.destination in waiting),
-            ]
-        )
-        subject = self._subject(event, change, kind, suites)
+        waiting = self._briefings.end(alert, change.is_flapping)
+        matching = audiences.of_failure(event.position, about)
+        entitled = {
+            **{
+                now: each
+                for each in waiting.values()
+                for now in audiences.as_it_is_now(each.audience)
+            },
+            **{each: heard for each in matching if (heard := waiting.get(each.destination or ""))},
+        }
+
+        def arrange(audience: Audience) -> Routing | Reason:
+            bundle = suites.bundle_for(alert, audience)
+            return self._briefings.of_ending(alert, entitled[audience], bundle)
+
+        subject = self._subject(event, alert, kind, change.note)._replace(arrange=arrange)
         found = this_round.tell(
             entitled, about, Circumstances(this_round.is_sending, is_ending=True), subject
         )
         why_not = Reason.ALREADY_OVER if change.is_history else Reason.NOT_TOLD_OF_FAILURE
         found += (Verdict(audience, why_not) for audience in matching if audience not in entitled)
-        for listener in waiting.values():
-            self._keep(replace(listener, awaits_end=False))
         suites.note(kind, alert, self._latest(alert), found)
         this_round.decide(event.position, kind, found, alert.id)

@@ -118,6 +118,15 @@ class Audiences:
             not channel.is_deleted and audience.address in (None, *channel.addresses)
         )
 
+    def as_it_is_now(self, audience: Audience) -> list[Audience]:
+        """Of one who was told earlier. A custom address must still follow what it followed."""
+        if audience.user_id:
+            return of_user(audience.kind, self._records.users[audience.user_id])
+        if audience.is_custom_address:
+            rows = self._records.recipient_config(audience.followed_id or 0).recipients
+            return [audience] if any(row.email == audience.address for row in rows) else []
+        return [audience] if self.still_reaches(audience) else []
+
     def may_learn_of(self, audience: Audience, about: Sequence[Entity], is_ending: bool) -> bool:
         """PagerDuty is told of an ending by its key alone, which gives nothing away."""
         is_pager = self.kind_of_channel(audience) is ChannelKind.PAGERDUTY

@@ -12,7 +12,14 @@ from domain.access.users import ids_of_typed_names
 from domain.notifications.post import Post
 from domain.state.change import Change
 from model.catalog import Namespace, Owner
-from model.channels import TARGET_TYPES, Channel, ChannelEdit, ChannelKind, IssuedChannel
+from model.channels import (
+    TARGET_TYPES,
+    Channel,
+    ChannelEdit,
+    ChannelKind,
+    Escalation,
+    IssuedChannel,
+)
 from model.errors import Invalid, NotFound
 from model.messages import MailTarget, SendOutcome, Target, WebhookTarget
 from model.text import MAX_NAME, typed_text
@@ -22,6 +29,7 @@ MAX_ADDRESSES = 100
 MAX_DOWNSTREAM_DEPTH = 20
 OLD_SECRET_LASTS = timedelta(hours=24)
 
+_ESCALATION_MINUTES = range(1, 7 * 24 * 60 + 1)
 _KINDS = {target_type: kind for kind, target_type in TARGET_TYPES.items()}
 _DESTINATION = ("input", "destination")
 
@@ -115,6 +123,20 @@ async def update(
         async with session.store.database.loop_transaction() as transaction:
             await outbox.hurry(transaction, channel.destinations, session.store.clock())
     return channel
+
+
+async def set_escalation(session: Session, channel_id: int, to: Escalation | None) -> Channel:
+    async with session.change() as (change, viewer):
+        channel = _find(viewer, channel_id)
+        if to and channel.kind is ChannelKind.WEBHOOK:
+            raise Invalid(
+                "A webhook tells nobody who could acknowledge, so it cannot escalate.", "id"
+            )
+        if to and (to.channel_id == channel.id or not change.records.live_channel(to.channel_id)):
+            raise NotFound("There is no such other channel.", "to", "channelId")
+        if to and to.after_minutes not in _ESCALATION_MINUTES:
+            raise Invalid("Give from a minute to a week.", "to", "afterMinutes")
+        return change.save(replace(channel, escalation=to))
 
 
 async def rotate_secret(session: Session, post: Post, channel_id: int) -> IssuedChannel:

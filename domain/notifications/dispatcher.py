@@ -13,7 +13,8 @@ from contextlib import nullcontext, suppress
 from datetime import timedelta
 
 from domain.notifications import pacing
-from domain.notifications.post import Post, is_threaded
+from domain.notifications.composing import thread_of
+from domain.notifications.post import Post
 from domain.state.store import Store
 from model.errors import Unavailable
 from model.messages import NotSent, Pace, SendOutcome, Sent
@@ -135,9 +136,8 @@ class Dispatcher:
             fates.append(fate := pacing.fate_of(message_id, members, outcome, now))
             detail = outcome.detail if isinstance(outcome, NotSent) else None
             attempts.append(Attempt(message_id, fate.attempt_count, now, fate.failure, detail))
-            alert_id = members[0].alert_id if is_threaded(members) else None
-            if alert_id and isinstance(outcome, Sent) and outcome.receipt:
-                receipts[alert_id] = outcome.receipt
+            if (thread_id := thread_of(members)) and isinstance(outcome, Sent) and outcome.receipt:
+                receipts[thread_id] = outcome.receipt
         async with self._store.database.loop_transaction() as transaction:
             before = await outbox.lock(transaction, key)
             # If the lease ran out and was taken, its new holder sends these again and records that.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from domain.notifications.alert_routing import AlertRouting
+from domain.notifications.incident_messages import IncidentMessages
 from domain.notifications.quality_messages import route_drop
 from domain.notifications.round import Round, Subject
 from domain.notifications.suite_messages import SuiteMessages
@@ -18,6 +19,7 @@ from model.events import (
     FailureHeld,
     SchemaBreak,
 )
+from model.incidents import IncidentEvent
 from model.quality import QualityDrop
 from model.routing import Audience, AudienceKind, Reason, Verdict
 from model.suites import ExecutionEnded, SuiteRun
@@ -57,6 +59,9 @@ class EventRouting:
                 case FailureHeld() | SchemaBreak(is_held=True):
                     self._held(event)
         await self._alerts.finish()
+        for event in events:
+            if isinstance(event.body, IncidentEvent):
+                await IncidentMessages(self._round).route(event.position, event.body)
 
     async def _execution(self, ended: Event, events: Sequence[Event]) -> None:
         """A change that waited is dropped if its alert closed or reopened in the meantime."""

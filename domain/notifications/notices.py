@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from domain.access.visibility import Sight
 from domain.alerts.wording import short_name
+from domain.catalog.relations import Relations
 from domain.quality import check_wording
 from domain.state.store import Store
 from model.alerts import Alert, AlertType, AnomalyDetails, Occurrence, RunDetails, StatusReason
@@ -15,6 +16,7 @@ from model.channels import Channel
 from model.checks import Measurement
 from model.events import Aspect, EntityChange, EntityEventKind
 from model.ids import public_id
+from model.incidents import Incident
 from model.messages import AlertFacts, EntityFacts, Figures, Notice, NoticeKind
 from model.routing import Audience
 from model.shapes import Link
@@ -86,10 +88,13 @@ def _links(named: Iterable[tuple[str, str | None]]) -> tuple[Link, ...]:
 class Notices:
     def __init__(self, store: Store, base_url: str) -> None:
         self._mirror = store.mirror
+        self._relations = Relations(store.mirror)
         self._base_url = base_url
         self._entities: dict[tuple[object, ...], EntityFacts] = {}
 
-    def link_to(self, thing: Alert | Entity) -> Link:
+    def link_to(self, thing: Alert | Entity | Incident) -> Link:
+        if isinstance(thing, Incident):
+            return Link("Incident", f"{self._base_url}/incidents/{public_id(Incident, thing.id)}")
         if isinstance(thing, Alert):
             return Link("Alert", f"{self._base_url}/alerts/{public_id(Alert, thing.id)}")
         return Link("Entity", f"{self._base_url}/entities/{public_id(Entity, thing.id)}")
@@ -149,6 +154,7 @@ class Notices:
             )
         lead = {
             NoticeKind.ESCALATED: f"Now {alert.severity}. ",
+            NoticeKind.PROMOTED: "Still failing, although its cause is resolved. ",
             NoticeKind.REOPENED: f"Reopened{by}. ",
             NoticeKind.RESOLVED: f"Resolved{by}. ",
             NoticeKind.RECOVERED: "No longer firing. ",
@@ -164,17 +170,20 @@ class Notices:
         latest: Occurrence | None,
         note: str | None,
         reader: Reader,
+        lead: str = "",
     ) -> Notice:
         entities, alert_id = self._mirror.records.entities, public_id(Alert, alert.id)
         entity, test = entities[alert.entity_id], entities.get(alert.test_id)
         details = latest.details if latest else None
         run = details if isinstance(details, RunDetails) else None
         anomaly = details if isinstance(details, AnomalyDetails) else None
+        suites = self._relations.groups_of(test, EntityKind.TEST_SUITE) if test else []
+        suite = next(filter(reader.sight.sees, suites), None)
         runbook = (test.runbook_url if test else None) or entity.runbook_url
         return Notice(
             kind=kind,
             at=at,
-            sentence=self.sentence(kind, alert, reader),
+            sentence=lead + self.sentence(kind, alert, reader),
             alert=AlertFacts(
                 id=alert_id,
                 type=alert.type,
@@ -185,6 +194,7 @@ class Notices:
                 opened_at=alert.opened_at,
                 failing_for=max(at - alert.opened_at, timedelta()),
                 test_name=short_name(test) if test else None,
+                suite_name=short_name(suite) if suite else None,
                 trigger=run.trigger if run else None,
                 error_lines=_error_lines(latest) if latest else (),
                 figures=reader.figures(run.measurement if run else None),

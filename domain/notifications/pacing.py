@@ -30,19 +30,19 @@ def free_at(destination: Destination, pace: Pace, now: datetime) -> datetime:
 
 
 def _in_bundles(ready: Sequence[Waiting]) -> list[list[Waiting]]:
-    """Each joins the last of its bundle, unless it would overtake another about its alert."""
+    """Each joins the last of its bundle, unless it would overtake another of its thread."""
     groups: list[list[Waiting]] = []
     of_bundle: dict[int | str | None, int] = {}
-    of_alert: dict[int | None, int] = {}
+    of_thread: dict[int | None, int] = {}
     for each in ready:
         bundle = each.message_id or each.bundle
         place = of_bundle.get(bundle) if bundle else None
-        if place is None or (not each.message_id and place < of_alert.get(each.alert_id, 0)):
+        if place is None or (not each.message_id and place < of_thread.get(each.thread_id, 0)):
             place = of_bundle[bundle] = len(groups)
             groups.append([])
         groups[place].append(each)
-        if each.alert_id:
-            of_alert[each.alert_id] = place
+        if each.thread_id:
+            of_thread[each.thread_id] = place
     return groups
 
 
@@ -66,12 +66,12 @@ def next_messages(
             is_arriving = now - last.queued_at < LULL and now - first.queued_at < _PATIENCE
             return {} if is_arriving else {e.id: first.id for group in untried for e in group}
     messages: list[list[Waiting]] = []
-    alerts: set[int] = set()
+    threads: set[int] = set()
     for group in groups:
-        its_alerts = {each.alert_id for each in group if each.alert_id}
-        if alerts.isdisjoint(its_alerts):
+        its_threads = {each.thread_id for each in group if each.thread_id}
+        if threads.isdisjoint(its_threads):
             messages.append(group)
-        alerts |= its_alerts
+        threads |= its_threads
         if len(messages) == (1 if pace.interval else AT_ONCE):
             break
     return {each.id: group[0].message_id or group[0].id for group in messages for each in group}

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from channels.outbound import Outbound, pace_of
-from domain.access.visibility import Sight
+from domain.notifications import composing
 from domain.notifications.audiences import Audiences
 from domain.notifications.vault import Vault
 from domain.state.store import Store
@@ -32,25 +32,6 @@ from persistence import routing
 from persistence.outbox import Member
 
 logger = logging.getLogger("tocsin.dispatcher")
-
-
-def is_threaded(members: Sequence[Delivery]) -> bool:
-    return len(members) == 1 and members[0].alert_id is not None
-
-
-def _without_hidden_checks(member: Member, sight: Sight) -> Member:
-    if not (member.notice.checks and sight.barred):
-        return member
-    hidden = sight.hidden.ids
-    checks = (c for c in member.notice.checks if not any(each in hidden for each in c.entity_ids))
-    return replace(member, notice=replace(member.notice, checks=tuple(checks)))
-
-
-def _notices_of(members: Sequence[Delivery]) -> tuple[Notice, ...]:
-    """Each alert once, as it last stood. A suite's run stands for the checks that it lists."""
-    summed_up = {each.bundle for each in members if each.notice.suite}
-    latest = {each.alert_id or -each.id: each for each in members}
-    return tuple(e.notice for e in latest.values() if e.notice.suite or e.bundle not in summed_up)
 
 
 class Post:
@@ -119,7 +100,7 @@ class Post:
         """Access is judged again at each attempt, which may come days after the routing."""
         audiences, entities = Audiences(self._store), self._store.mirror.records.entities
         return [
-            _without_hidden_checks(each, audiences.sight_of(each.audience))
+            composing.without_hidden(each, audiences.sight_of(each.audience))
             for each in members
             if audiences.still_reaches(each.audience)
             and audiences.may_learn_of(
@@ -129,7 +110,7 @@ class Post:
 
     async def send(self, destination: str, members: Sequence[Member]) -> SendOutcome:
         first, allowed = members[0], self._still_allowed(members)
-        notices = _notices_of(allowed)
+        notices = composing.notices_of(allowed)
         if not notices or (len(notices) > 1 and not self.pace_of(destination).takes_digests):
             detail = "Its channel or address was removed, or may no longer see the entity."
             return NotSent(Failure.WITHDRAWN, detail, is_final=True)
@@ -143,8 +124,8 @@ class Post:
             list_url=f"{self.base_url}/alerts",
             title=first.title,
         )
-        if is_threaded(members):
-            thread_key = f"tocsin_{self._installation}_{first.alert_id}"
+        if thread_id := composing.thread_of(members):
+            thread_key = f"tocsin_{self._installation}_{thread_id}"
             message = replace(message, thread_key=thread_key, thread_receipt=first.thread_receipt)
         return await self._send(target, message)
 

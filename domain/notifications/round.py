@@ -1,6 +1,7 @@
 """One transaction of the router: the verdicts on some events, and the deliveries they make."""
 
 from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -23,6 +24,9 @@ class Routing(NamedTuple):
     """How a delivery travels with others."""
 
     bundle: str | None = None
+    thread_id: int | None = None
+    # Set for one that waits for its incident's digest.
+    due_at: datetime | None = None
 
 
 def _alone(_: Audience) -> Routing:
@@ -70,14 +74,16 @@ class Round:
         title = subject.title if is_for_people else None
         # For people, bundles are made up as they are sent, so that a storm can still merge them.
         message = title if is_for_people else way.bundle
+        notice = subject.write(self.reader(audience))
         self.deliveries.append(
             Delivery(
                 id=delivery_id,
                 destination=destination,
-                notice=subject.write(self.reader(audience)),
+                notice=replace(notice, kind=NoticeKind.FOLLOWED) if way.due_at else notice,
                 created_at=self.now,
                 queued_at=self.now,
-                due_at=self.now,
+                due_at=way.due_at or self.now,
+                thread_id=way.thread_id,
                 channel_id=audience.channel_id,
                 alert_id=subject.alert_id,
                 entity_ids=tuple(entity.id for entity in about),
@@ -90,6 +96,9 @@ class Round:
             )
         )
         return delivery_id
+
+    def bundle_of(self, delivery_id: int) -> str | None:
+        return self.deliveries[delivery_id - self._state.last_delivery_id - 1].bundle
 
     def decide(
         self, position: int, kind: str, found: Sequence[Verdict], alert_id: int | None = None
@@ -109,6 +118,7 @@ class Round:
         """Judge each audience, and deliver once to each destination that is to be told."""
         channels, found = self.store.mirror.records.channels, []
         told: dict[str, int] = {}
+        covered: dict[str, Reason] = {}
         # A person's own mail must not hang on a channel that they are also in.
         for audience in sorted(audiences, key=lambda each: each.user_id is None):
             channel, destination = channels.get(audience.channel_id), audience.destination
@@ -118,7 +128,9 @@ class Round:
                 found.append(Verdict(audience, reason))
             elif destination in told:
                 found.append(Verdict(audience, Reason.TOLD_ANOTHER_WAY, told[destination]))
-            elif isinstance(way := subject.arrange(audience), Reason):
+            elif isinstance(way := covered.get(destination) or subject.arrange(audience), Reason):
+                if way is not Reason.BELOW_MINIMUM_DROP:
+                    covered[destination] = way
                 found.append(Verdict(audience, way))
             else:
                 told[destination] = self.deliver(audience, about, subject, way)

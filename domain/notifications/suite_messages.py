@@ -19,6 +19,7 @@ from model.messages import CheckFacts, CheckStatus, Notice, NoticeKind, SuiteFac
 from model.routing import Audience, AudienceKind, Reason, Verdict
 from model.suites import Result, SuiteRun
 
+_LISTED = (Reason.TOLD, Reason.REPEAT, Reason.FLAPPING, Reason.ACKNOWLEDGED, Reason.SAME_INCIDENT)
 _NOT_FOR_CLEAN_RUNS = (AudienceKind.VIEW_FOLLOWER, AudienceKind.NAMESPACE_OWNER)
 
 
@@ -49,6 +50,7 @@ class SuiteMessages:
         self._runs: list[_Run] = []
         self._runs_of: defaultdict[int | None, list[_Run]] = defaultdict(list)
         self._results: dict[int | None, Result] = {}
+        self._seen_ids: set[int] = set()
         for event in runs:
             body = event.body
             assert isinstance(body, SuiteRun)
@@ -60,6 +62,13 @@ class SuiteMessages:
 
     def result_of(self, alert: Alert) -> Result | None:
         return self._results.get(alert.test_id)
+
+    def take_worsening(self, alert: Alert) -> bool:
+        """Whether its test got worse in this execution. That is news once for each alert."""
+        result, is_first = self.result_of(alert), alert.id not in self._seen_ids
+        if result:
+            self._seen_ids.add(alert.id)
+        return result is not None and result.is_worse and is_first
 
     def why_quiet(self, alert: Alert) -> Reason | None:
         reporter = self._records.entities[alert.test_id or alert.entity_id]
@@ -103,11 +112,18 @@ class SuiteMessages:
             for run in self._runs_of.get(alert.test_id, ()):
                 if is_news or audience not in run.verdicts:
                     run.verdicts[audience] = verdict
-            is_listed = is_news or verdict.reason is Reason.REPEAT
-            if is_listed and audience.destination and (run_ := self._run_for(alert, audience)):
-                run_.lines[audience.destination][alert.id] = _Line(kind, alert, latest, is_news)
-                if is_news:
-                    run_.told.setdefault(audience.destination, audience)
+            run_ = self._run_for(alert, audience) if verdict.reason in _LISTED else None
+            if run_ and (destination := audience.destination):
+                lines = run_.lines[destination]
+                was_news = alert.id in lines and lines[alert.id].is_news
+                lines[alert.id] = _Line(
+                    kind, alert, latest, was_news or verdict.reason is not Reason.REPEAT
+                )
+                if (
+                    verdict.delivery_id
+                    and self._round.bundle_of(verdict.delivery_id) == run_.bundle
+                ):
+                    run_.told.setdefault(destination, audience)
 
     def finish(self) -> None:
         for run in self._runs:
@@ -128,7 +144,11 @@ class SuiteMessages:
             if is_pager or audience.kind in _NOT_FOR_CLEAN_RUNS:
                 continue
             channel = self._records.channels.get(audience.channel_id)
-            reason = judge(audience, channel, audiences.sees(audience, run.suite), circumstances)
+            hidden = audiences.sight_of(audience).hidden.ids
+            is_visible = run.suite.id not in hidden and any(
+                r.test_id not in hidden for r in run.results
+            )
+            reason = judge(audience, channel, is_visible, circumstances)
             if reason is not Reason.TOLD or audience.destination is None:
                 run.verdicts[audience] = Verdict(audience, reason)
             elif audience.destination not in run.told:
@@ -147,7 +167,7 @@ class SuiteMessages:
 
     def _check(self, line: _Line, reader: Reader) -> CheckFacts:
         alert, notices = line.alert, self._round.notices
-        test, result = self._records.entities[alert.test_id or 0], self.result_of(alert)
+        test = self._records.entities[alert.test_id or 0]
         details = line.latest.details if line.latest and alert.is_open else None
         status = CheckStatus.FAILED if line.is_news else CheckStatus.STILL_FAILING
         return CheckFacts(
@@ -156,11 +176,23 @@ class SuiteMessages:
             status=status if alert.is_open else CheckStatus[line.kind],
             sentence=alert.summary if alert.is_open else notices.sentence(line.kind, alert, reader),
             url=notices.link_to(alert).url,
-            severity=((result and result.severity) or alert.severity) if alert.is_open else None,
+            severity=alert.severity if alert.is_open else None,
+            failing_for=self._round.now - alert.opened_at if alert.is_open else None,
             alert_id=public_id(Alert, alert.id),
             figures=reader.figures(details.measurement)
             if isinstance(details, RunDetails)
             else None,
+        )
+
+    def _still_failing(self, run: _Run, reader: Reader) -> int:
+        """Of the suite's checks that were not in this run."""
+        faults, hidden = self._round.store.mirror.faults, reader.sight.hidden.ids
+        ran = {each.test_id for each in run.results}
+        rest = (each.id for each in self._round.audiences.relations.members_of(run.suite))
+        return sum(
+            any(fault.is_open and not fault.is_held for fault in faults.of_test(each))
+            for each in rest
+            if each not in ran and each not in hidden
         )
 
     def _notice(self, run: _Run, lines: Sequence[_Line], reader: Reader) -> Notice:
@@ -173,6 +205,10 @@ class SuiteMessages:
             sentence = f"{name} could not run."
         else:
             sentence = f"{name}: {check_wording.tally(failed, len(results))}."
+        if not failed and (others := self._still_failing(run, reader)):
+            sentence += (
+                f" {others:,} that did not run {'is' if others == 1 else 'are'} still failing."
+            )
         runs = (line.latest.details for line in lines if line.latest and line.alert.is_open)
         trigger = next((each.trigger for each in runs if isinstance(each, RunDetails)), None)
         return Notice(

@@ -2,15 +2,13 @@
 
 from typing import NamedTuple
 
-from model.alerts import AlertType, StatusReason
+from domain.incidents.dating_rules import EACH_IS_NEW
+from model.alerts import Alert, AlertType, StatusReason
 from model.channels import Channel
 from model.events import AlertChange, AlertEventKind
 from model.messages import NoticeKind
 from model.routing import Audience, Reason
 from model.severity import Severity
-
-# Each sighting of these is another problem. Of the rest, it is the same one continuing.
-_EACH_IS_NEWS = (AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA, AlertType.DISTRIBUTION_ANOMALY)
 
 
 class Circumstances(NamedTuple):
@@ -26,14 +24,19 @@ class Circumstances(NamedTuple):
     suite_reason: Reason | None = None
 
 
+def kind_of_ending(alert: Alert) -> NoticeKind:
+    return (
+        NoticeKind.RECOVERED if alert.status_reason is StatusReason.RECOVERED else NoticeKind.CLOSED
+    )
+
+
 def notice_kind(change: AlertChange) -> NoticeKind | None:
     """None for a change that is never told."""
     if change.alert.type is AlertType.QUALITY_DROP:
         # The drop itself is told, to each recipient by their own minimum.
         return None
     if change.kind is AlertEventKind.RESOLVED_AUTOMATICALLY:
-        has_recovered = change.alert.status_reason is StatusReason.RECOVERED
-        return NoticeKind.RECOVERED if has_recovered else NoticeKind.CLOSED
+        return kind_of_ending(change.alert)
     return NoticeKind.__members__.get(change.kind)
 
 
@@ -47,7 +50,7 @@ def why_quiet(change: AlertChange, is_deferred: bool, is_worse: bool) -> Reason 
     if change.is_old:
         is_first = is_deferred or change.kind is not AlertEventKind.RECURRED
         return Reason.OLD_FAILURE if is_first else Reason.REPEAT
-    is_repeat = change.kind is AlertEventKind.RECURRED and change.alert.type not in _EACH_IS_NEWS
+    is_repeat = change.kind is AlertEventKind.RECURRED and change.alert.type not in EACH_IS_NEW
     return Reason.REPEAT if is_repeat and not (is_deferred or is_worse) else None
 
 

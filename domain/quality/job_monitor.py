@@ -47,6 +47,7 @@ class _Checking:
     def _raise(self, seen: Sighting) -> bool:
         is_held = self._reconciler.holds.is_held(seen.type, self._job)
         if is_held:
+            self._reconciler.ledger.hold(seen)
             self._look_again(self._change.now + _AGAIN_SOON)
         else:
             self._reconciler.ledger.observe(seen)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from datetime import datetime
 
 from cachetools import LRUCache
 from pyroaring import AbstractBitMap, BitMap
@@ -9,13 +10,15 @@ from pyroaring import AbstractBitMap, BitMap
 from domain.alerts.tallies import Tallies
 from domain.catalog.index import CatalogIndex
 from domain.catalog.lineage import Lineage
+from domain.incidents.faults import REMEMBERED, Faults
 from domain.state.records import Records
 from model.catalog import Entity
 from model.entity_sets import EntitySet
 from model.events import AlertChange, EntityChange, Event, LogEnd
 from model.halts import HaltConfig, MaintenanceWindow
+from model.incidents import FaultsChanged
 from model.values import Record
-from persistence import alerts, log, records
+from persistence import alerts, faults, log, records
 from persistence.database import Sql
 
 _RECENT_EVENTS = 10_000
@@ -28,6 +31,7 @@ class Mirror:
         self.index = CatalogIndex()
         self.lineage = Lineage(self.index.deleted)
         self.tallies = Tallies()
+        self.faults = Faults()
         # Grows whenever a record changes.
         self.version = 0
         self.halts_changed_at = end.position
@@ -35,7 +39,7 @@ class Mirror:
         self._entity_sets: LRUCache[Hashable, tuple[int, EntitySet]] = LRUCache(4096)
 
     @classmethod
-    async def load(cls, snapshot: Sql) -> "Mirror":
+    async def load(cls, snapshot: Sql, now: datetime) -> "Mirror":
         mirror = cls(await log.read_end(snapshot))
         chunks = [chunk async for chunk in records.read_all(snapshot)]
         # Postgres counts while the records are indexed.
@@ -46,6 +50,8 @@ class Mirror:
                 mirror._put(record)
         for tally in await counting:
             mirror.tallies.load(tally)
+        async for live in faults.read_live(snapshot, now - REMEMBERED):
+            mirror.faults.apply(live, now)
         return mirror
 
     def _put(self, record: Record) -> None:
@@ -62,6 +68,8 @@ class Mirror:
             body = event.body
             if isinstance(body, AlertChange):
                 self.tallies.move(body.before, body.after)
+            elif isinstance(body, FaultsChanged):
+                self.faults.apply(body.faults, event.at)
             elif isinstance(body, EntityChange):
                 self._put(body.entity)
             elif isinstance(body, Record):

@@ -37,7 +37,7 @@ class Store:
     @classmethod
     async def open(cls, database: Database, clock: Clock) -> "Store":
         async with database.snapshot() as snapshot:
-            return cls(database, await Mirror.load(snapshot), clock)
+            return cls(database, await Mirror.load(snapshot, clock()), clock)
 
     @asynccontextmanager
     async def change(self) -> AsyncIterator[Change]:
@@ -95,7 +95,7 @@ class Store:
             if self.mirror is mirror:
                 logger.warning("The log was restored or has moved far ahead; reloading")
                 async with self.database.snapshot() as snapshot:
-                    self.mirror = await Mirror.load(snapshot)
+                    self.mirror = await Mirror.load(snapshot, self.clock())
                 self._tell_of_advance()
 
     def _apply(self, events: Sequence[Event], end: LogEnd) -> None:

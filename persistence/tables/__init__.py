@@ -7,6 +7,7 @@ and every write goes through one lock (see log.py).
 # ruff: noqa: F403
 from persistence.tables.alerts import *
 from persistence.tables.columns import metadata as metadata
+from persistence.tables.incidents import *
 from persistence.tables.notifications import *
 from persistence.tables.quality import *
 from persistence.tables.records import *

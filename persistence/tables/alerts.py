@@ -1,6 +1,7 @@
 """What producers report, and the alerts that it raises."""
 
 from sqlalchemy import (
+    ARRAY,
     JSON,
     BigInteger,
     Boolean,
@@ -46,6 +47,8 @@ heads = Table(
     required("settled_ids", Ids),
     required("is_held", Boolean),
     Column("forgotten_until", Instant),
+    Column("recent", ARRAY(Boolean), nullable=False, server_default="{}"),
+    Column("is_flapping", Boolean, nullable=False, server_default="false"),
     Index("heads_held", "job_id", postgresql_where=text("is_held")),
 )
 
@@ -86,6 +89,8 @@ alerts = Table(
     required("subject", Text),
     required("summary", Text),
     required("search_text", Text),
+    required("incident_id", BigInteger),
+    Index("alerts_of_incident", "incident_id"),
     Index(
         "alerts_one_open",
         "entity_id",

@@ -34,6 +34,7 @@ channels = Table(
     Column("old_secret_ends_at", Instant),
     required("is_deleted", Boolean),
     Column("shows_example_values", Boolean, nullable=False, server_default="false"),
+    Column("escalation", JSON),
 )
 
 recipient_configs = Table(
@@ -85,6 +86,24 @@ listeners = Table(
     key("destination", Text),
     required("audience", JSON),
     required("awaits_end", Boolean),
+    required("thread_id", BigInteger),
+    Index("listeners_waiting", "thread_id", postgresql_where=text("awaits_end")),
+)
+
+briefings = Table(
+    "briefings",
+    metadata,
+    key("thread_id", BigInteger),
+    key("destination", Text),
+    required("audience", JSON),
+    required("severity", Text),
+    required("began_at", Instant),
+    required("told_at", Instant),
+    required("open_count", Integer),
+    Column("flapping_id", BigInteger),
+    Column("promoted_at", Instant),
+    Column("escalate_at", Instant),
+    Index("briefings_to_escalate", "escalate_at", postgresql_where=text("escalate_at IS NOT NULL")),
 )
 
 threads = Table(
@@ -122,6 +141,7 @@ deliveries = Table(
     required("notice", JSON),
     Column("title", Text),
     Column("bundle", Text),
+    Column("thread_id", BigInteger),
     Column("message_id", BigInteger),
     required("status", Text),
     required("attempt_count", Integer),
@@ -132,6 +152,14 @@ deliveries = Table(
     Column("failure", Text),
     Index("deliveries_pending", "destination", "id", postgresql_where=text("status = 'PENDING'")),
     Index("deliveries_of_alert", "alert_id", "id"),
+    Index("deliveries_of_thread", "thread_id", "id"),
+    Index(
+        "deliveries_tried",
+        "thread_id",
+        "destination",
+        "id",
+        postgresql_where=text("status <> 'DELIVERED' AND message_id IS NOT NULL"),
+    ),
     Index("deliveries_failed", "id", postgresql_where=text("status = 'FAILED'")),
     Index("deliveries_of_message", "message_id", postgresql_where=text("message_id IS NOT NULL")),
     Index("deliveries_finished", "finished_at", postgresql_where=text("finished_at IS NOT NULL")),

@@ -1,0 +1,1 @@
+"""Folding alerts that share a cause, and working them as one."""

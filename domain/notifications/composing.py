@@ -1,0 +1,83 @@
+"""From the deliveries of one message to the notices that it shows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from domain.access.visibility import Sight
+from model.messages import Notice, NoticeKind
+from model.shapes import Link
+from model.text import counted
+from persistence.outbox import Member
+
+
+def thread_of(members: Sequence[Member]) -> int | None:
+    """None for a digest, and for what is not about an alert."""
+    is_one = len({(each.thread_id, each.bundle) for each in members}) == 1
+    return members[0].thread_id if is_one else None
+
+
+def without_hidden(member: Member, sight: Sight) -> Member:
+    """Access may have been taken away since the notice was written."""
+    if not sight.barred:
+        return member
+    notice, incident = member.notice, member.notice.incident
+    checks = (check for check in notice.checks if sight.sees_all(check.entity_ids))
+    if incident and incident.cause and not sight.sees_all(incident.cause.entity_ids):
+        incident = replace(incident, cause=None)
+    return replace(member, notice=replace(notice, checks=tuple(checks), incident=incident))
+
+
+def _prominence(notice: Notice) -> tuple[bool, int]:
+    is_root = notice.incident is not None and notice.incident.is_root
+    return is_root, notice.alert.severity.rank if notice.alert else 0
+
+
+def _of_thread(members: Sequence[Member]) -> Notice:
+    """The latest kind of news leads, on the root if it can. The other failures are listed."""
+    incident = members[-1].notice.incident
+    news = [each.notice for each in members if each.notice.kind is not NoticeKind.FOLLOWED]
+    alike = (each for each in news if each.kind.ends_an_alert == news[-1].kind.ends_an_alert)
+    main = max(alike, key=_prominence, default=None)
+    others = tuple(
+        each.notice if each.is_alert_open else replace(each.notice, kind=NoticeKind.CLOSED)
+        for each in members
+        if each.notice is not main and not each.notice.kind.ends_an_alert
+    )
+    if main:
+        is_root = _prominence(main)[0]
+        return replace(
+            main, others=others, incident=incident and replace(incident, is_root=is_root)
+        )
+    return Notice(
+        kind=NoticeKind.FOLLOWED,
+        at=members[-1].notice.at,
+        sentence=f"{counted(len(others), 'more alert')} in this incident.",
+        links=(Link("Incident", incident.url),) if incident else (),
+        incident=incident and replace(incident, is_root=False),
+        others=others,
+    )
+
+
+def _subject_of(member: Member) -> int:
+    """What a person did or wrote stands beside the alert's own state, and does not replace it."""
+    is_state = member.thread_id and member.notice.kind is not NoticeKind.ACKNOWLEDGED
+    return member.alert_id if is_state and member.alert_id else -member.id
+
+
+def notices_of(members: Sequence[Member]) -> tuple[Notice, ...]:
+    """Each alert once, as it last stood. A bundle is one notice: its suite run's or thread's."""
+    latest = {_subject_of(each): each for each in members}
+    bundles: defaultdict[str | int, list[Member]] = defaultdict(list)
+    for each in sorted(latest.values(), key=lambda it: it.id):
+        bundles[each.bundle or each.id].append(each)
+    notices: list[Notice] = []
+    for bundle in bundles.values():
+        if run := next((each.notice for each in bundle if each.notice.suite), None):
+            notices.append(run)
+        elif thread_of(bundle):
+            notices.append(_of_thread(bundle))
+        else:
+            notices += (each.notice for each in bundle)
+    return tuple(notices)

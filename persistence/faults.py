@@ -1,0 +1,157 @@
+"""Faults, and the run times that they are dated from."""
+
+from collections.abc import AsyncIterator, Collection, Sequence
+from datetime import datetime
+
+from sqlalchemy import text
+
+from model.alerts import AlertType
+from model.incidents import Fault
+from model.values import Ids, Value
+from persistence import tables
+from persistence.database import Sql
+from persistence.rows import Query, Writes, to_json
+
+
+class StreakWanted(Value, frozen=True):
+    id: int
+    job_id: int
+    type: AlertType
+    at: datetime
+    writer_ids: Ids
+
+
+class Streak(Value, frozen=True):
+    """A job's or test's last success, its first failure since, and the last write before that."""
+
+    id: int
+    good_began_at: datetime | None
+    good_ended_at: datetime | None
+    began_at: datetime | None
+    ended_at: datetime | None
+    is_freshness: bool | None
+    write_began_at: datetime | None
+    write_ended_at: datetime | None
+
+
+class Rhythm(Value, frozen=True):
+    """A job's or test's latest successes and failures, newest first."""
+
+    job_id: int
+    began: list[datetime]
+    ended: list[datetime]
+
+
+_CHUNK = 20_000
+_LIVE = Query(
+    Fault,
+    f"""
+    SELECT * FROM faults
+    WHERE id > :after AND (ended_at IS NULL OR ended_at > :since OR review_at IS NOT NULL)
+    ORDER BY id LIMIT {_CHUNK}
+    """,
+)
+_BY_ID = Query(Fault, "SELECT * FROM faults WHERE id = ANY(:ids)")
+_OF_INCIDENTS = Query(
+    Fault,
+    """
+    SELECT * FROM faults WHERE incident_id = ANY(:ids) AND incident_id <> id
+    UNION ALL
+    SELECT * FROM faults WHERE id = ANY(:ids) AND incident_id = id
+    """,
+)
+_EARLIER = Query(
+    Fault,
+    """
+    SELECT faults.* FROM json_to_recordset(CAST(:wanted AS json))
+        AS wanted (entity_id integer, type text, subject text), LATERAL (
+        SELECT id FROM alerts
+        WHERE entity_id = wanted.entity_id AND type = wanted.type AND subject = wanted.subject
+        ORDER BY id + 0 DESC LIMIT :limit
+    ) AS alert JOIN faults USING (id)
+    """,
+)
+_DUE = text(
+    "SELECT ARRAY(SELECT id FROM faults WHERE review_at <= :now ORDER BY review_at LIMIT :limit)"
+)
+_TIMES = "coalesce(started_at, ran_at) AS began_at, ran_at AS ended_at"
+_STREAKS = Query(
+    Streak,
+    f"""
+    SELECT wanted.id, good.began_at AS good_began_at, good.ended_at AS good_ended_at, first.*,
+        write.began_at AS write_began_at, write.ended_at AS write_ended_at
+    FROM json_to_recordset(CAST(:wanted AS json))
+        AS wanted (id bigint, job_id integer, type text, at timestamptz, writer_ids integer[])
+    LEFT JOIN LATERAL (
+        SELECT {_TIMES} FROM runs
+        WHERE job_id = wanted.job_id AND type = wanted.type AND status = 'SUCCESS'
+            AND ran_at <= wanted.at
+        ORDER BY ran_at DESC LIMIT 1
+    ) AS good ON true
+    LEFT JOIN LATERAL (
+        SELECT {_TIMES}, measurement ->> 'kind' = 'FRESHNESS' AS is_freshness FROM runs
+        WHERE job_id = wanted.job_id AND type = wanted.type AND status = 'FAILED'
+            AND ran_at >= coalesce(good.ended_at, '-infinity')
+        ORDER BY ran_at LIMIT 1
+    ) AS first ON true
+    LEFT JOIN LATERAL (
+        SELECT latest.* FROM unnest(wanted.writer_ids) AS writer (id), LATERAL (
+            SELECT {_TIMES} FROM runs
+            WHERE job_id = writer.id AND type = 'FAILED_JOB' AND ran_at <= first.ended_at
+                AND status IN ('SUCCESS', 'PARTIAL_SUCCESS', 'FAILED', 'ABORTED')
+            ORDER BY ran_at DESC LIMIT 1
+        ) AS latest
+        ORDER BY ended_at DESC LIMIT 1
+    ) AS write ON true
+    """,
+)
+_RHYTHMS = Query(
+    Rhythm,
+    f"""
+    SELECT wanted.id AS job_id, array_agg(began_at ORDER BY ended_at DESC) AS began,
+        array_agg(ended_at ORDER BY ended_at DESC) AS ended
+    FROM unnest(CAST(:job_ids AS integer[])) AS wanted (id), LATERAL (
+        SELECT {_TIMES} FROM runs WHERE job_id = wanted.id AND status IN ('SUCCESS', 'FAILED')
+        ORDER BY ran_at DESC LIMIT :limit
+    ) AS run
+    GROUP BY wanted.id
+    """,
+)
+
+
+def put(writes: Writes, fault: Fault) -> None:
+    writes.put(tables.faults, fault.id, fault)
+
+
+async def read_live(snapshot: Sql, ended_since: datetime) -> AsyncIterator[list[Fault]]:
+    after = 0
+    while chunk := await _LIVE.all(snapshot, after=after, since=ended_since):
+        yield chunk
+        after = chunk[-1].id
+
+
+async def by_id(sql: Sql, ids: Collection[int]) -> list[Fault]:
+    return await _BY_ID.all(sql, ids=list(ids)) if ids else []
+
+
+async def of_incidents(sql: Sql, ids: Collection[int]) -> list[Fault]:
+    return await _OF_INCIDENTS.all(sql, ids=list(ids)) if ids else []
+
+
+async def earlier(sql: Sql, faults: Sequence[Fault], limit: int) -> list[Fault]:
+    """Of the latest stored alerts for the same problems."""
+    return await _EARLIER.all(sql, wanted=to_json(faults), limit=limit) if faults else []
+
+
+async def due_for_review(sql: Sql, now: datetime, limit: int) -> list[int]:
+    ids: list[int] = await sql.scalar(_DUE, {"now": now, "limit": limit})
+    return ids
+
+
+async def streaks(sql: Sql, wanted: Sequence[StreakWanted]) -> list[Streak]:
+    return await _STREAKS.all(sql, wanted=to_json(wanted)) if wanted else []
+
+
+async def rhythms(sql: Sql, job_ids: Collection[int], limit: int) -> dict[int, Rhythm]:
+    found = await _RHYTHMS.all(sql, job_ids=list(job_ids), limit=limit) if job_ids else []
+    return {each.job_id: each for each in found}
