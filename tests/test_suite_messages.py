@@ -129,10 +129,10 @@ async def test_teams_mentions_people_only_for_a_critical_run(notifying, admin, w
 
 async def test_a_run_whose_only_news_is_a_recovery_mentions_nobody(notifying, admin):
     teams = await teams_with_a_mention(notifying)
-    for other in (FAIL, PASS):
-        await ran(admin, a=CRITICAL, b=other)
+    for critical, other in ((CRITICAL, PASS), (CRITICAL, FAIL), (CRITICAL, PASS)):
+        await ran(admin, a=critical, b=other)
         await notifying.settle(minutes=1)
-    assert ["<at>Ana</at>" in json.dumps(card) for card in teams.accepted] == [True, False]
+    assert ["<at>Ana</at>" in json.dumps(card) for card in teams.accepted] == [True, True, False]
 
 
 async def test_a_linked_webhook_gets_the_run_as_data(notifying, admin):

@@ -122,7 +122,7 @@ async def test_a_clean_run_from_days_ago_is_not_reported(notifying, admin):
 
 async def test_odds_suite_name_makes_a_suite_and_a_batch_has_a_run_of_each(notifying, admin):
     await admin.ingest(
-        *(in_suite(name, suite="hourly") for name in "xy"),
+        *(in_suite(name, ["stock"], suite="hourly") for name in "xy"),
         *(result(name, "FAILED", START) for name in "abxy"),
     )
     assert await suites(admin) == ["hourly", "nightly"]

@@ -223,7 +223,7 @@ async def test_a_halt_of_impossible_length_is_refused(admin, hours):
 
 
 async def test_a_linked_channel_hears_of_its_suite_beside_the_default_ones(notifying, admin):
-    await admin.ingest(in_suite("other", suite="hourly"))
+    await admin.ingest(in_suite("other", ["stock"], suite="hourly"))
     hook = await notifying.webhook()
     await set_policy(admin, channelIds=[hook.id])
     await ran(admin, a=FAIL, b=FAIL, other=FAIL)
@@ -239,7 +239,7 @@ async def test_a_channel_that_is_both_default_and_linked_hears_once(notifying, a
     assert await notifying.mailed() == ["team"]
 
 
-async def test_a_default_webhook_and_a_linked_pager_get_each_alert(notifying, admin):
+async def test_a_default_webhook_gets_each_alert_and_a_linked_pager_each_incident(notifying, admin):
     hook = await notifying.webhook(isDefault=True)
     pager = await notifying.receiver(
         PagerDutyReceiver(clock=lambda: notifying.server.clock().timestamp()),
@@ -250,11 +250,11 @@ async def test_a_default_webhook_and_a_linked_pager_get_each_alert(notifying, ad
     await ran(admin, a=FAIL, b=FAIL)
     assert await notifying.told(hook) == [("alert.opened", "orders")] * 2
     await notifying.settle(minutes=1)
-    assert len(pager.open) == 2
+    assert len(pager.open) == 1
     await ran(admin, a=PASS, b=PASS)
     for _ in range(2):
         await notifying.settle(minutes=1)
-    assert (len(pager.open), len(pager.accepted)) == (0, 4)
+    assert (len(pager.open), len(pager.accepted)) == (0, 2)
 
 
 async def test_a_suite_made_by_hand_governs_the_tests_that_are_linked_to_it(notifying, admin):

@@ -19,10 +19,17 @@ class Holds:
         self._downstream.clear()
 
     def is_held(self, alert_type: AlertType, *entities: Entity) -> bool:
-        """For a failed test, pass both the dataset and the test: a halt on either holds it."""
-        change = self._change
-        for entity in entities:
-            config = change.records.halt_configs.get(entity.id)
+        """For a failed test, pass both the dataset and the test: a halt on either holds it.
+
+        So does one on a suite of the test.
+        """
+        change, ids = self._change, [entity.id for entity in entities]
+        if alert_type is AlertType.FAILED_DQ_TEST:
+            index, test = change.mirror.index, entities[-1]
+            groups = (*test.group_ids, *index.groups_by_member.having([test.id]))
+            ids += (each for each in groups if each in index.suites)
+        for entity_id in ids:
+            config = change.records.halt_configs.get(entity_id)
             if config and any(halt.type is alert_type for halt in config.in_force(change.now)):
                 return True
         return any(

@@ -12,6 +12,7 @@ from domain.alerts.anomalies import Anomalies
 from domain.alerts.heads import Heads
 from domain.alerts.holds import Holds
 from domain.alerts.ledger import Ledger
+from domain.catalog.relations import Relations
 from domain.incidents.dating_rules import OLDEST_SNAPSHOT
 from domain.incidents.folding import Folding
 from domain.quality.executions import Executions
@@ -95,7 +96,10 @@ class Reconciler:
         """Bring what fails on these entities, their tests included, in line with halts."""
         change = self._change
         wanted = set(entity_ids)
+        relations, suites = Relations(change.mirror), change.mirror.index.suites
+        its_suites = change.records.entities.each(each for each in wanted if each in suites)
         reporters = wanted.union(
+            (test.id for suite in its_suites for test in relations.members_of(suite)),
             change.mirror.index.tests_by_dataset.having(wanted),
             (e.id for e in change.records.entities.drafted if not wanted.isdisjoint(e.dataset_ids)),
         )

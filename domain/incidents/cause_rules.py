@@ -48,12 +48,18 @@ def could_cause(cause: Fault, follower: Fault) -> bool:
 
 
 def are_of_one_run(cause: Fault, follower: Fault) -> bool:
-    """They were reported together, or found the same write bad."""
-    is_near = abs(cause.seen_at - follower.seen_at) <= _LONGEST_RUN
-    is_together = is_near and cause.occasion is not None and cause.occasion == follower.occasion
-    return (is_together and _was_unfixed(cause, follower)) or (
-        could_cause(cause, follower) and follower.bad_since <= cause.bad_by
-    )
+    """They were reported together, found the same write bad, or first failed in the same round.
+
+    The tests of a round run moments apart, so one that passed just before the other failed, and
+    itself failed a round later, is not of that run.
+    """
+    first, later = sorted((cause, follower), key=lambda each: each.seen_at)
+    apart = later.seen_at - first.seen_at
+    is_together = cause.occasion is not None and cause.occasion == follower.occasion
+    is_same_write = cause.bad_since == cause.bad_by == follower.bad_since == follower.bad_by
+    is_same_round = later.bad_by == later.seen_at and 2 * apart < later.bad_by - later.bad_since
+    is_near = apart <= _LONGEST_RUN and (is_together or is_same_round)
+    return _was_unfixed(cause, follower) and (is_same_write or is_near)
 
 
 def is_same_kind(cause: Fault, follower: Fault) -> bool:

@@ -18,6 +18,7 @@ _KEYS: dict[str, Callable[[Fault], int | None]] = {
     "entity": attrgetter("entity_id"),
     "test": attrgetter("test_id"),
     "cause": attrgetter("cause_id"),
+    "held": lambda fault: fault.reporter_id if fault.is_held and fault.is_open else None,
     # Most are alone in an incident with their own id, and need no entry.
     "incident": lambda fault: fault.incident_id if fault.incident_id != fault.id else None,
 }
@@ -100,6 +101,9 @@ class Faults:
 
     def reported_by(self, reporter_id: int) -> list[Fault]:
         return [*(f for f in self.on(reporter_id) if not f.test_id), *self.of_test(reporter_id)]
+
+    def held_for(self, reporter_id: int) -> list[Fault]:
+        return self._having("held", reporter_id)
 
     def with_key(self, key: AlertKey, test_id: int | None) -> list[Fault]:
         near = self.of_test(test_id) if test_id else self.on(key[0])

@@ -32,6 +32,7 @@ class Linking:
 
     def choose(self, fault_ids: Iterable[int], is_afresh: bool) -> None:
         """Unless it is afresh, one that has a cause keeps it until a possible one is found."""
+        causeless = []
         for fault_id in fault_ids:
             fault = self._faults[fault_id]
             if cause_rules.may_follow(fault):
@@ -39,6 +40,10 @@ class Linking:
                     self.link(fault, found.cause, found.reason, distance=found.distance)
                 elif is_afresh:
                     self.link(fault, None, None, distance=None)
+                    causeless.append(fault_id)
+        for fault in map(self._faults.__getitem__, causeless):
+            if found := self._search.of_its_result(fault):
+                self.link(fault, found.cause, found.reason, distance=found.distance)
 
     def _within_reach(self, causes: Collection[Fault], seeds: Iterable[int]) -> Iterator[Fault]:
         """The faults that these, or new edges into the seeds, may be a nearer cause of."""

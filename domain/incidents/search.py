@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
+from datetime import date, datetime
 from itertools import tee
 from typing import NamedTuple
 
@@ -50,6 +50,7 @@ class Search:
         self.relations = Relations(mirror, draft)
         self.added_edges = added or {way: {} for way in Direction}
         self._in_order: dict[int, list[Fault]] = {}
+        self._results: dict[tuple[int, datetime, bool], Fault] = {}
         self._faulted: dict[date, BitMap] = {}
         self._stops: dict[tuple[frozenset[int], date], Iterator[_Stop]] = {}
 
@@ -144,9 +145,25 @@ class Search:
             groups = (self._on(each) for each in entity_ids if each != fault.entity_id)
             for cause in self._best(groups, fault):
                 yield Link(cause, FoldReason.UPSTREAM, distance)
-        for other in self._faults.of_test(fault.test_id) if fault.test_id else ():
-            if other.is_open and other.seen_at == fault.seen_at and self._allows(other, fault):
-                yield Link(other, FoldReason.SAME_RUN, ANOTHER_DATASET)
+
+    def of_its_result(self, fault: Fault) -> Link | None:
+        """One result raises an alert on each of its test's datasets. One that has a cause leads."""
+        if fault.test_id is None:
+            return None
+        key = (fault.test_id, fault.seen_at, fault.is_open)
+        if key not in self._results:
+            same = (
+                f for f in self._faults.of_test(fault.test_id) if (f.seen_at, f.is_open) == key[1:]
+            )
+            self._results[key] = min(
+                same, key=lambda f: (f.distance in (None, ANOTHER_DATASET), f.id)
+            )
+        leader = self._results[key]
+        return (
+            Link(leader, FoldReason.SAME_RUN, ANOTHER_DATASET)
+            if self._allows(leader, fault)
+            else None
+        )
 
 
 def added_edges(mirror: Mirror, draft: Records) -> Neighbours:

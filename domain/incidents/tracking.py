@@ -61,8 +61,8 @@ class Tracking:
         self._new_in_batch = []
 
     def _held_for(self, seen: Sighting) -> Fault | None:
-        same = self.faults.with_key(seen.key, seen.test_id)
-        return next((each for each in same if each.is_held and each.is_open), None)
+        held = self.faults.held_for(seen.test_id or seen.entity_id)
+        return next((each for each in held if each.key == seen.key), None)
 
     def open(self, seen: Sighting) -> Fault:
         """The fault of a new alert: the one that a halt has been holding, if there is one."""
@@ -94,8 +94,7 @@ class Tracking:
             self._new(self._change.new_alert_id(), seen, is_held=True)
 
     def held(self, reporter_id: int, alert_type: AlertType | None = None) -> list[Fault]:
-        found = self.faults.reported_by(reporter_id)
-        return [f for f in found if f.is_held and f.is_open and alert_type in (f.type, None)]
+        return [f for f in self.faults.held_for(reporter_id) if alert_type in (f.type, None)]
 
     def end(self, fault_id: int, recovered_at: datetime | None = None) -> bool:
         """Returns whether it has recovered while flapping, and so is likely to be back."""
