@@ -10,6 +10,7 @@ import uvloop
 
 from benchmarks import delivery, estate, fanout, monitors, reads, writes
 from benchmarks.server import started
+from benchmarks.simulator import incidents, storm
 from benchmarks.timing import report
 
 PARTS = {
@@ -19,6 +20,7 @@ PARTS = {
     "delivery": delivery.measure,
     "monitors": monitors.measure,
 }
+_CHOICES = f"any of {', '.join(PARTS)} (by default all), or `incidents [SEED...]`, or `storm`"
 _IDLE_SECONDS = 10
 
 
@@ -34,6 +36,19 @@ async def _built(folder: Path, scale: float, seed: int) -> list[str]:
 
 
 async def main(options: argparse.Namespace) -> None:
+    match options.parts:
+        case ["incidents", *seeds] if all(each.isdecimal() for each in seeds):
+            seeds = [*map(int, seeds)] or [options.seed]
+            await incidents.measure(seeds, options.jobs, options.step, options.verbose)
+        case ["storm"]:
+            await storm.measure(options.seed)
+        case parts if PARTS.keys() >= {*parts}:
+            await _measure_parts(options)
+        case _:
+            parser.error(f"give {_CHOICES}")
+
+
+async def _measure_parts(options: argparse.Namespace) -> None:
     kept = options.cache / f"estate-{options.scale}-{options.seed}"
     tokens = await _built(kept, options.scale, options.seed)
     for number, part in enumerate(options.parts or PARTS):
@@ -58,7 +73,7 @@ async def main(options: argparse.Namespace) -> None:
 
 
 parser = argparse.ArgumentParser("scripts/bench", description="Times Tocsin on a seeded estate.")
-parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+parser.add_argument("parts", nargs="*", help=_CHOICES)
 parser.add_argument("--scale", type=float, default=1.0, help="1 is 1,000,000 alerts")
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--seconds", type=float, default=10.0, help="about how long each load lasts")
@@ -68,6 +83,10 @@ parser.add_argument(
     default=platformdirs.user_cache_path("tocsin-benchmarks"),
     help="where built estates are kept",
 )
+simulated = parser.add_argument_group("incidents")
+simulated.add_argument("--jobs", type=int, default=incidents.JOBS)
+simulated.add_argument("--step", type=int, default=incidents.STEP_MINUTES, help="in minutes")
+simulated.add_argument("--verbose", action="store_true", help="explain each miss")
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 gc.set_threshold(100_000, 50, 100)
-uvloop.run(main(parser.parse_args()))
+uvloop.run(main(parser.parse_intermixed_args()))
