@@ -1,6 +1,7 @@
 """A running Tocsin, and a client that talks to it as users do."""
 
 import asyncio
+import socket
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 
@@ -262,6 +263,8 @@ async def running_server(dsn, clock, **settings):
     settings = Settings(database_url=dsn, port=0, **{"secret_key": "key of the tests", **settings})
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(settings))
+        # uvloop sets this itself. Without it, each reply on asyncio's loop waits 40 ms for an ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         store = await stack.enter_async_context(store_for(settings, clock))
         await set_up_admin(store, ADMIN_TOKEN)
         service = await service_for(store, settings, listener)

@@ -41,6 +41,10 @@ class Job:
     checks: list[Check] = field(default_factory=list)
     readers: list["Job"] = field(default_factory=list)
 
+    def __repr__(self) -> str:
+        """The generated one would spell out every path through the lineage."""
+        return self.name
+
     @property
     def table(self) -> str:
         return f"{self.name}_table"
