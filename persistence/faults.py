@@ -42,7 +42,7 @@ class Rhythm(Value, frozen=True):
     ended: list[datetime]
 
 
-_CHUNK = 20_000
+_CHUNK = 5_000
 _LIVE = Query(
     Fault,
     f"""

@@ -133,6 +133,14 @@ async def test_a_schema_change_dates_from_the_last_good_snapshot(server, admin):
     assert await roots(admin) == {"raw": "raw", "tidy": "raw", "early": "early"}
 
 
+async def test_a_job_that_failed_before_the_root_does_not_join_it_through_a_vague_test(admin):
+    await admin.ingest(job("export", ["mart"]), result("mart_ok", "SUCCESS", 1))
+    await admin.ingest(failed("export", 5), result("mart_ok", "FAILED", 20))
+    assert (await roots(admin))["export"] == "mart_ok"
+    await admin.ingest(failed("load", 10))
+    assert await roots(admin) == {"load": "load", "mart_ok": "load", "export": "export"}
+
+
 async def test_a_failed_job_does_not_cause_a_schema_change(admin):
     await admin.ingest(failed("load", START))
     await admin.ingest(table("clean", ["a"]))

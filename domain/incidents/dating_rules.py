@@ -65,12 +65,13 @@ def from_streak(fault: Fault, streak: Streak) -> Fault:
 
 
 def _usual_gap(rhythm: Rhythm | None) -> timedelta | None:
-    gaps = [later - sooner for later, sooner in pairwise(rhythm.ended)] if rhythm else []
-    return (
-        timedelta(seconds=median(g.total_seconds() for g in gaps))
-        if len(gaps) >= _FEWEST_GAPS
-        else None
+    gaps = (
+        [(later - sooner).total_seconds() for later, sooner in pairwise(rhythm.began)]
+        if rhythm
+        else []
     )
+    usual = median(gaps) if len(gaps) >= _FEWEST_GAPS else 0
+    return timedelta(seconds=usual) if usual > 0 else None
 
 
 def _duration(rhythm: Rhythm | None) -> timedelta:
@@ -83,8 +84,8 @@ def when_due(fault: Fault, rhythm: Rhythm | None, watch: JobWatch) -> Fault:
     last, gap, since = fault.good_at, _usual_gap(rhythm), fault.bad_by
     if last and watch.cron:
         since = min([since, *cron_times(watch, last)])
-    elif last and gap:
-        since = min(since, max(last, last + gap * (1 - _SLACK) - _duration(rhythm)))
+    elif rhythm and last and gap:
+        since = min(since, max(last, rhythm.began[0] + gap))
     return replace(fault, bad_since=since, exposed_at=since)
 
 

@@ -17,7 +17,7 @@ from persistence import faults as stored
 
 # How many entities one change may visit, and how many earlier faults it may look at again. Writers
 # wait for it, so a backfill of old failures, which nobody is working, gets far less.
-_LIMITS = {True: (2_000_000, 20_000), False: (50_000, 200)}
+_LIMITS = {True: (2_000_000, 20_000), False: (10_000, 200)}
 _EARLIER_OPENINGS = 2
 
 
@@ -76,6 +76,7 @@ class Folding:
         causes = list(filter(cause_rules.is_foldable, causes))
         reporters = self._change.records.entities.each({each.reporter_id for each in causes})
         linking.offer(causes, reporters, set(afresh), self._limits[1])
+        linking.cut_late_causes()
         linking.cut_weak_causes()
 
         await grouping.load(fault.incident_id for fault in faults.drafted)

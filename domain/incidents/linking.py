@@ -76,6 +76,18 @@ class Linking:
             found += islice(filter(cause_rules.may_follow, earlier), most)
         self.choose(dict.fromkeys(f.id for f in found if f.id not in done), is_afresh=False)
 
+    def cut_late_causes(self) -> None:
+        """A new cause can show that a fault went bad later than one of its followers."""
+        faults = self._faults
+        spans = (f for f in map(faults.__getitem__, self.relinked) if f.bad_since < f.bad_by)
+        early = [
+            follower.id
+            for cause in spans
+            for follower in faults.following(cause.id)
+            if follower.reason is FoldReason.UPSTREAM and self._search.came_later(cause, follower)
+        ]
+        self.choose(early, is_afresh=True)
+
     def cut_weak_causes(self) -> None:
         """A warning that led a test cannot lead the jobs that have since failed behind it."""
         faults, seen = self._faults, set[int]()

@@ -103,15 +103,28 @@ class Search:
             each.type is AlertType.FAILED_JOB for each in beneath
         )
 
+    def came_later(self, cause: Fault, fault: Fault) -> bool:
+        """A cause that is dated only to a span went bad no earlier than what it follows."""
+        above = self._faults.above(cause := self._faults[cause.id])
+        while cause.bad_since < cause.bad_by and (further := next(above, None)):
+            if further.bad_since > fault.bad_by:
+                return True
+            cause = further
+        return False
+
     def _allows(self, cause: Fault, fault: Fault) -> bool:
         is_too_weak = cause_rules.is_weak(cause) and self._fails_a_job(fault)
         return not (is_too_weak or self._is_beneath(cause, fault))
+
+    def _fits(self, cause: Fault, fault: Fault) -> bool:
+        is_in_time = cause_rules.could_cause(cause, fault) and not self.came_later(cause, fault)
+        return is_in_time and self._allows(cause, fault)
 
     def _best(self, groups: Iterable[Sequence[Fault]], fault: Fault) -> list[Fault]:
         """The first possible cause in each group, best first."""
         firsts = (
             next(
-                (c for c in group if cause_rules.could_cause(c, fault) and self._allows(c, fault)),
+                (c for c in group if self._fits(c, fault)),
                 None,
             )
             for group in groups
