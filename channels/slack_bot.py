@@ -21,6 +21,7 @@ _BROADCAST = {
     NoticeKind.REOPENED,
     NoticeKind.ESCALATED,
     NoticeKind.PROMOTED,
+    NoticeKind.STILL_OPEN,
     NoticeKind.UNACKNOWLEDGED,
 }
 # The errors about a channel count too, since the target may have moved to another.
@@ -67,10 +68,8 @@ async def _follow_up(
     target: SlackBotTarget, message: Message, receipt: str, http: Http
 ) -> tuple[SendOutcome, str]:
     channel, _, ts = receipt.partition(":")
-    kind, incident = message.notices[0].kind, message.notices[0].incident
-    is_over = kind.ends_an_alert and not (
-        incident and incident.has_followers and incident.open_count
-    )
+    kind, others = message.notices[0].kind, message.notices[0].others
+    is_over = kind.ends_an_alert and all(each.kind.ends_an_alert for each in others)
     # The edit goes first: a retry can repeat it unseen, but not the reply.
     if is_over or kind is NoticeKind.REOPENED:
         edit = slack.render(message) | {"channel": channel, "ts": ts}

@@ -228,9 +228,11 @@ def _look(notice: Notice) -> tuple[Tone, str]:
     failing = [each for each in (notice, *notice.others) if not each.kind.ends_an_alert]
     news += (each.alert.severity for each in failing if each.alert)
     loudest = worst([*news, *(check.severity for check in notice.checks)])
-    if loudest is None and notice.others:
+    if loudest is None and (notice.others or notice.kind is NoticeKind.STILL_OPEN):
         return Tone.NEUTRAL, label
     tone, severity = _SEVERITIES[loudest or Severity.FAIL]
+    if notice.kind is NoticeKind.OPENED and notice.incident and notice.incident.is_flapping:
+        return tone, f"{severity}, flapping"
     is_first = notice.kind in (NoticeKind.OPENED, NoticeKind.SUITE_FAILED, NoticeKind.FOLLOWED)
     return tone, severity if is_first else f"{severity}, {label.lower()}"
 
@@ -268,7 +270,7 @@ def _lasted(length: timedelta | None) -> str | None:
 def _line(notice: Notice, width: int) -> Line:
     tone, label = _look(notice)
     url = safe_url(notice.links[0].url) if notice.links else None
-    others = len(notice.others) if notice.alert else 0
+    others = sum(each.alert is not None for each in notice.others) if notice.alert else 0
     rest = f" (and {counted(others, 'more alert')} in its incident)" if others else ""
     return Line(tone, label, (inert(notice.sentence, width) or label) + rest, url)
 

@@ -25,6 +25,8 @@ class Waiting(Value, frozen=True):
 class Member(Delivery, frozen=True):
     thread_receipt: str | None = None
     is_alert_open: bool = False
+    # How many of the alerts that were told in its thread are open.
+    thread_open_count: int = 0
 
 
 class Fate(Value, frozen=True):
@@ -105,7 +107,11 @@ _MEMBERS = Query(
             SELECT receipt FROM threads
             WHERE (alert_id, destination) = (deliveries.thread_id, deliveries.destination)
         ) AS thread_receipt,
-        coalesce((SELECT status = 'OPEN' FROM alerts WHERE id = alert_id), false) AS is_alert_open
+        coalesce((SELECT status = 'OPEN' FROM alerts WHERE id = alert_id), false) AS is_alert_open,
+        coalesce((
+            SELECT open_count FROM briefings
+            WHERE (thread_id, destination) = (deliveries.thread_id, deliveries.destination)
+        ), 0) AS thread_open_count
     FROM deliveries WHERE message_id = ANY(:message_ids) ORDER BY id + 0
     """,
 )

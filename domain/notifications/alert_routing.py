@@ -1,8 +1,9 @@
 """Routes changes to alerts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import partial
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -48,6 +49,21 @@ class AlertRouting:
         await self._load_occurrences(told)
         await self._briefings.load(told, older)
 
+    def _follows(self, alert: Alert) -> bool:
+        return self._briefings.incidents.of(alert).root_id != alert.id
+
+    def roots_first(self, events: Sequence[Event]) -> Iterator[Event]:
+        """Among openings in a row, since the first that is routed names the page and the thread."""
+
+        def opened(event: Event) -> Alert | None:
+            match event.body:
+                case AlertChange() as change if verdicts.notice_kind(change) is NoticeKind.OPENED:
+                    return change.alert
+            return None
+
+        for _, row in groupby(events, lambda event: opened(event) is None):
+            yield from sorted(row, key=lambda it: bool((a := opened(it)) and self._follows(a)))
+
     def route(self, event: Event, change: AlertChange, suites: SuiteMessages | None = None) -> None:
         if kind := verdicts.notice_kind(change):
             tell = self._ending if kind.ends_an_alert else self._failure
@@ -68,7 +84,7 @@ class AlertRouting:
         still_open = [alert for alert in found if alert.id not in halted]
         await self._load_occurrences(still_open)
         await self._briefings.load(still_open, [alert.id for alert in still_open])
-        for alert in sorted(still_open, key=lambda each: each.id):
+        for alert in sorted(still_open, key=lambda each: (self._follows(each), each.id)):
             change = AlertChange(AlertEventKind.OPENED, alert)
             at, position = self._round.now, positions[alert.id]
             event = Event(position, 0, at, None, alert.entity_id, alert.test_id, change)
@@ -120,7 +136,10 @@ class AlertRouting:
             )
 
         found = this_round.tell(
-            this_round.audiences.of_failure(event.position, about, alert.severity),
+            [
+                *this_round.audiences.of_failure(event.position, about, alert.severity),
+                *self._briefings.escalated_to(alert),
+            ],
             about,
             Circumstances(
                 this_round.is_sending,
@@ -131,6 +150,8 @@ class AlertRouting:
             ),
             self._subject(event, alert, kind, change.note)._replace(title=title, arrange=arrange),
         )
+        if change.is_flapping:
+            self._briefings.carry_on_flapping(alert)
         suites.note(kind, alert, self._latest(alert), found)
         this_round.decide(event.position, kind, found, alert.id)
 

@@ -56,6 +56,8 @@ class Audiences:
             or self._restricted
             or any(records.recipient_configs)
             or any(records.followings)
+            # Anyone with an address can be assigned or mentioned.
+            or any(user.email for user in records.users)
         )
 
     def sight_of(self, audience: Audience) -> Sight:

@@ -15,7 +15,7 @@ from domain.notifications.round import Round, Routing, Subject
 from model.alerts import Alert
 from model.channels import ChannelKind
 from model.messages import Notice
-from model.routing import Audience, Briefing, Listener, Reason
+from model.routing import Audience, AudienceKind, Briefing, Listener, Reason
 from model.severity import Severity, worst
 from persistence import briefings as stored
 
@@ -87,6 +87,30 @@ class Briefings:
     def of_incident(self, alert: Alert) -> list[Briefing]:
         threads = self._threads[self.incidents.of(alert).id]
         return [self._briefings[each, key] for key, ids in threads.items() for each in ids]
+
+    def escalated_to(self, alert: Alert) -> list[Audience]:
+        """They hear of the rest of the incident, or a page would end before it does."""
+        return [
+            audience
+            for each in self.of_incident(alert)
+            if each.audience.kind is AudienceKind.ESCALATION and each.is_live
+            for audience in self._round.audiences.as_it_is_now(each.audience)
+        ]
+
+    def carry_on_flapping(self, alert: Alert) -> None:
+        """Those who know that it flaps await each opening's end, even one kept from them."""
+        faults = self._round.store.mirror.faults
+        for briefing in self.of_incident(alert):
+            heard = self.listeners[alert.id].get(briefing.destination)
+            earlier, own = faults.get(briefing.flapping_id), faults.get(alert.id)
+            is_other = earlier and own and (earlier.key, earlier.test_id) != (own.key, own.test_id)
+            if briefing.flapping_id and not is_other and not (heard and heard.awaits_end):
+                self.keep(briefing, flapping_id=alert.id, open_count=briefing.open_count + 1)
+                self._keep_listener(
+                    Listener(
+                        alert.id, briefing.destination, briefing.audience, True, briefing.thread_id
+                    )
+                )
 
     def _live(self, alert: Alert, destination: str) -> Briefing | None:
         listener = self.listeners[alert.id].get(destination)

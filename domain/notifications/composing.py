@@ -34,6 +34,14 @@ def _prominence(notice: Notice) -> tuple[bool, int]:
     return is_root, notice.alert.severity.rank if notice.alert else 0
 
 
+def _listed(member: Member, main: Notice | None) -> Notice:
+    """What the leading notice says of all of them is not repeated for each."""
+    notice = member.notice
+    if notice.alert and (not member.is_alert_open or (main and main.kind is notice.kind)):
+        notice = replace(notice, sentence=notice.alert.summary)
+    return notice if member.is_alert_open else replace(notice, kind=NoticeKind.CLOSED)
+
+
 def _of_thread(members: Sequence[Member]) -> Notice:
     """The latest kind of news leads, on the root if it can. The other failures are listed."""
     incident = members[-1].notice.incident
@@ -41,10 +49,16 @@ def _of_thread(members: Sequence[Member]) -> Notice:
     alike = (each for each in news if each.kind.ends_an_alert == news[-1].kind.ends_an_alert)
     main = max(alike, key=_prominence, default=None)
     others = tuple(
-        each.notice if each.is_alert_open else replace(each.notice, kind=NoticeKind.CLOSED)
+        _listed(each, main)
         for each in members
-        if each.notice is not main and not each.notice.kind.ends_an_alert
+        if each.notice is not main
+        and not each.notice.kind.ends_an_alert
+        and (each.is_alert_open or each.notice.kind is not NoticeKind.ACKNOWLEDGED)
     )
+    if main and main.kind.ends_an_alert and (count := members[-1].thread_open_count):
+        # Counted by thread: a split, or a team that hears of only a part, sets it apart from its
+        # incident.
+        others += (Notice(NoticeKind.STILL_OPEN, main.at, f"{counted(count, 'related alert')}."),)
     if main:
         is_root = _prominence(main)[0]
         return replace(
@@ -76,7 +90,7 @@ def notices_of(members: Sequence[Member]) -> tuple[Notice, ...]:
     for bundle in bundles.values():
         if run := next((each.notice for each in bundle if each.notice.suite), None):
             notices.append(run)
-        elif thread_of(bundle):
+        elif thread_of(bundle) and bundle[0].bundle:
             notices.append(_of_thread(bundle))
         else:
             notices += (each.notice for each in bundle)

@@ -46,7 +46,7 @@ class EventRouting:
         earlier = [each for ended in endings for each in ended.positions if each not in known]
         known.update((event.position, event) for event in await log.at(self._round.sql, earlier))
         await self._alerts.load([e.body for e in known.values() if isinstance(e.body, AlertChange)])
-        for event in events:
+        for event in self._alerts.roots_first(events):
             match event.body:
                 case AlertChange(awaits_execution=False) as change:
                     self._alerts.route(event, change)

@@ -1,30 +1,29 @@
 """Tells of what happens to an incident as a whole, mostly to those who have heard of it."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 
 from domain.alerts.holds import Holds
 from domain.notifications import verdicts
-from domain.notifications.audiences import of_channel, of_user
+from domain.notifications.audiences import of_user
 from domain.notifications.briefings import DIGEST_SPACING, Briefings
 from domain.notifications.notices import Reader
 from domain.notifications.round import Round, Routing
 from domain.notifications.verdicts import Circumstances
 from domain.state.change import Change
-from model.alerts import Alert
-from model.channels import ChannelKind, Escalation
+from model.alerts import Alert, Occurrence
+from model.channels import ChannelKind
 from model.incidents import IncidentEvent, TimelineEntry, TimelineKind
 from model.messages import Notice, NoticeKind
 from model.routing import Audience, AudienceKind, Listener, Reason, Verdict
-from model.text import counted
-from persistence import alerts, briefings, incidents
+from persistence import alerts, incidents, routing
 
-_ESCALATED_AT_ONCE = 1_000
+_WITH_THE_ERROR = (NoticeKind.PROMOTED, NoticeKind.UNACKNOWLEDGED, NoticeKind.ASSIGNED)
 _WORKED = (
     TimelineKind.ASSIGNED,
     TimelineKind.COMMENTED,
     TimelineKind.ACKNOWLEDGED,
+    TimelineKind.UNACKNOWLEDGED,
     TimelineKind.REMINDED,
 )
 
@@ -35,19 +34,23 @@ class IncidentMessages:
     def __init__(self, this_round: Round) -> None:
         self._round, self._records = this_round, this_round.store.mirror.records
         self._holds = Holds(Change(this_round.sql, this_round.store.mirror, this_round.now))
-        self._briefings = Briefings(this_round)
+        self.briefings = Briefings(this_round)
+        self._latest: dict[int, Occurrence] = {}
 
-    async def _load(self, of: Sequence[Alert]) -> list[Alert]:
+    async def load(self, of: Sequence[Alert]) -> list[Alert]:
         """Returns them with roots first, then the most severe."""
         await self._round.writes.send(self._round.sql)
-        self._briefings = Briefings(self._round)
-        await self._briefings.load(of, [alert.id for alert in of])
-        incident_of = self._briefings.incidents.of
+        self.briefings = Briefings(self._round)
+        await self.briefings.load(of, [alert.id for alert in of])
+        keys = {(alert.id, alert.occurrence_count) for alert in of if alert.is_open}
+        latest = await routing.occurrence_starts(self._round.sql, keys)
+        self._latest = {each.alert_id: each for each in latest}
+        incident_of = self.briefings.incidents.of
         return sorted(
             of, key=lambda it: (it.id != incident_of(it).root_id, -it.severity.rank, it.id)
         )
 
-    def _tell(
+    def tell(
         self,
         audiences: Iterable[Audience],
         alert: Alert,
@@ -58,10 +61,13 @@ class IncidentMessages:
     ) -> list[Verdict]:
         this_round, about = self._round, self._records.entities.each(alert.entity_ids)
 
+        # For some this is the first word of the failure, or the call to work on it.
+        latest = self._latest.get(alert.id) if kind in _WITH_THE_ERROR else None
+
         def write(reader: Reader) -> Notice:
             words = lead if isinstance(lead, str) else lead(reader)
             return this_round.notices.of_alert(
-                kind, this_round.now, alert, None, note, reader, words
+                kind, this_round.now, alert, latest, note, reader, words
             )
 
         is_bad_news = kind in (
@@ -75,16 +81,20 @@ class IncidentMessages:
             is_halted=is_bad_news and self._holds.is_held(alert.type, *about),
             is_ending=kind.ends_an_alert,
         )
-        subject = self._briefings.subject(alert, write)._replace(arrange=arrange)
+        subject = self.briefings.subject(alert, write)._replace(arrange=arrange)
         return this_round.tell(audiences, about, circumstances, subject)
 
     def _at_once(self, listener: Listener, _: Audience) -> Routing:
-        briefing = self._briefings.of_listener(listener)
-        return self._briefings.at_once(briefing) if briefing else Routing(None, listener.thread_id)
+        briefing = self.briefings.of_listener(listener)
+        return self.briefings.at_once(briefing) if briefing else Routing(None, listener.thread_id)
 
     def _waiting(self, of: Iterable[Alert]) -> Iterable[tuple[Alert, Listener]]:
-        heard = self._briefings.listeners
-        return ((a, each) for a in of for each in heard[a.id].values() if each.awaits_end)
+        """For an alert's end, or for its flapping to settle."""
+        for alert in of:
+            for each in self.briefings.listeners[alert.id].values():
+                briefing = self.briefings.of_listener(each)
+                if each.awaits_end or (briefing and briefing.flapping_id == alert.id):
+                    yield alert, each
 
     def _tell_each_once(
         self,
@@ -92,16 +102,17 @@ class IncidentMessages:
         kinds: Callable[[ChannelKind], bool],
         kind: NoticeKind,
         lead: Callable[[Reader], str],
+        spared_pages: Collection[int] = (),
     ) -> list[Verdict]:
         """Each destination that has heard, or at PagerDuty each page."""
         audiences, found, done = self._round.audiences, [], set()
         for alert, listener in self._waiting(of):
             its_kind = audiences.kind_of_channel(listener.audience)
             key = (listener.destination, its_kind is ChannelKind.PAGERDUTY and listener.thread_id)
-            if kinds(its_kind) and key not in done:
+            if kinds(its_kind) and key not in done and key[1] not in spared_pages:
                 done.add(key)
                 now = audiences.as_it_is_now(listener.audience)
-                found += self._tell(now, alert, kind, lead, partial(self._at_once, listener))
+                found += self.tell(now, alert, kind, lead, partial(self._at_once, listener))
         return found
 
     def _name(self, user_id: int | None, reader: Reader) -> str:
@@ -124,14 +135,19 @@ class IncidentMessages:
         ):
             alert = next(filter(audiences.sight_of(audience).sees_alert, of), None)
             if alert and audiences.sees(audience, *entities.each(entry.entity_ids)):
-                found += self._tell([audience], alert, kind, lead, lambda _: Routing(), entry.text)
+                found += self.tell([audience], alert, kind, lead, lambda _: Routing(), entry.text)
             else:
                 found.append(Verdict(audience, Reason.NOT_VISIBLE))
         return found
 
-    def _worked(self, entry: TimelineEntry, of: Sequence[Alert]) -> list[Verdict]:
+    async def _pages_of_others(self, of: Sequence[Alert]) -> set[int]:
+        """After a split, a page belongs to the alert that it names, for as long as that is open."""
+        ids = {each.thread_id for _, each in self._waiting(of)} - {alert.id for alert in of}
+        return {alert.id for alert in await alerts.by_id(self._round.sql, ids) if alert.is_open}
+
+    async def _worked(self, entry: TimelineEntry, of: Sequence[Alert]) -> list[Verdict]:
         incident, actor = (
-            self._briefings.incidents.of(of[0]),
+            self.briefings.incidents.of(of[0]),
             self._records.users.get(entry.actor_id),
         )
         others = [
@@ -156,7 +172,12 @@ class IncidentMessages:
                     lambda kind: kind is not ChannelKind.EMAIL,
                     NoticeKind.ACKNOWLEDGED,
                     lambda reader: f"Acknowledged by {by(reader)}. ",
+                    await self._pages_of_others(of),
                 )
+            case TimelineKind.UNACKNOWLEDGED if not incident.acknowledged_at:
+                for briefing in self.briefings.of_incident(of[0]):
+                    due_at = self.briefings.escalation_time(briefing.audience)
+                    self.briefings.keep(briefing, escalate_at=due_at)
             case TimelineKind.REMINDED if incident.acknowledged_at:
                 kind = NoticeKind.STILL_OPEN
                 found = self._tell_each_once(
@@ -175,7 +196,7 @@ class IncidentMessages:
 
     def _promoted(self, of: Sequence[Alert]) -> list[Verdict]:
         """Those that follow within the hour wait for the thread's digest."""
-        heard, now, found = self._briefings, self._round.now, []
+        heard, now, found = self.briefings, self._round.now, []
 
         def arrange(listener: Listener, audience: Audience) -> Routing | Reason:
             briefing = heard.of_listener(listener)
@@ -187,85 +208,53 @@ class IncidentMessages:
 
         for alert, listener in self._waiting(of):
             audiences = self._round.audiences.as_it_is_now(listener.audience)
-            found += self._tell(
-                audiences, alert, NoticeKind.PROMOTED, "", partial(arrange, listener)
+            is_root = heard.incidents.of(alert).root_id == alert.id
+            lead = "although its cause is resolved" if is_root else "now with another cause"
+            found += self.tell(
+                audiences,
+                alert,
+                NoticeKind.PROMOTED,
+                f"Still failing, {lead}. ",
+                partial(arrange, listener),
             )
         return list({each.audience: each for each in reversed(found)}.values())
 
     def _settled(self, alert: Alert) -> list[Verdict]:
-        heard, found = self._briefings, []
+        heard, found = self.briefings, []
         kind = NoticeKind.STILL_OPEN if alert.is_open else verdicts.kind_of_ending(alert)
         lead = "No longer flapping, but failing. " if alert.is_open else "No longer flapping. "
         for briefing in (each for each in heard.of_incident(alert) if each.flapping_id):
-            briefing = heard.keep(briefing, flapping_id=None)
+            # Its time to escalate may have run out while it had recovered.
+            due_at = briefing.escalate_at or heard.escalation_time(briefing.audience)
+            briefing = heard.keep(
+                briefing, flapping_id=None, escalate_at=due_at if briefing.open_count else None
+            )
             is_pager = (
                 self._round.audiences.kind_of_channel(briefing.audience) is ChannelKind.PAGERDUTY
             )
             if not (is_pager and briefing.is_live):
                 audiences = self._round.audiences.as_it_is_now(briefing.audience)
                 way = heard.at_once(briefing)
-                found += self._tell(audiences, alert, kind, lead, partial(_same, way))
+                found += self.tell(audiences, alert, kind, lead, partial(_same, way))
         return found
 
     async def route(self, position: int, event: IncidentEvent) -> None:
         sql, entry = self._round.sql, event.entry
         if entry.kind in (TimelineKind.PROMOTED, TimelineKind.SETTLED):
-            of = await self._load(await alerts.by_id(sql, event.alert_ids))
+            of = await self.load(await alerts.by_id(sql, event.alert_ids))
             is_promotion = entry.kind is TimelineKind.PROMOTED
             found = (
                 self._promoted(of) if is_promotion else [v for a in of for v in self._settled(a)]
             )
         elif entry.kind in _WORKED:
             incident = (await incidents.by_id(sql, [entry.incident_id]))[entry.incident_id]
-            of = await self._load(
+            of = await self.load(
                 await alerts.of_incidents(sql, [incident.merged_into_id or incident.id])
             )
-            found = self._worked(entry, of) if of else []
+            found = await self._worked(entry, of) if of else []
         else:
             return
         self._round.decide(position, entry.kind, found, of[0].id if of else None)
-
-    async def escalate(self) -> None:
-        """Tell the next channel of what one has been told, and nobody has acknowledged."""
-        this_round, records = self._round, self._records
-        due = await briefings.to_escalate(this_round.sql, this_round.now, _ESCALATED_AT_ONCE)
-        if not due:
-            return
-        escalations: dict[tuple[int, str], Escalation | None] = {}
-        for briefing in due:
-            channel = records.live_channel(briefing.audience.channel_id)
-            escalations[briefing.thread_id, briefing.destination] = (
-                channel.escalation if channel else None
-            )
-            self._briefings.keep(briefing, escalate_at=None)
-        wanted: defaultdict[int, set[Escalation]] = defaultdict(set)
-        for listener in await briefings.waiting_in(this_round.sql, {e.thread_id for e in due}):
-            if escalation := escalations.get((listener.thread_id, listener.destination)):
-                wanted[listener.alert_id].add(escalation)
-        noted: set[tuple[int, int]] = set()
-        for alert in await self._load(await alerts.by_id(this_round.sql, wanted)):
-            if alert.is_open and not self._briefings.incidents.of(alert).acknowledged_at:
-                for escalation in wanted[alert.id]:
-                    self._escalate(alert, escalation, noted)
-
-    def _escalate(self, alert: Alert, escalation: Escalation, noted: set[tuple[int, int]]) -> None:
-        heard, target = self._briefings, self._records.live_channel(escalation.channel_id)
-        found = self._tell(
-            of_channel(AudienceKind.ESCALATION, target) if target else (),
-            alert,
-            NoticeKind.UNACKNOWLEDGED,
-            f"Not acknowledged within {counted(escalation.after_minutes, 'minute')}. ",
-            lambda audience: heard.of_failure(alert, audience, alert.severity, is_urgent=True),
-        )
-        key = (heard.incidents.of(alert).id, escalation.channel_id)
-        delivery_id = next((each.delivery_id for each in found if each.delivery_id), None)
-        if delivery_id and key not in noted:
-            noted.add(key)
-            # The router logs no events, so its entries are numbered apart from theirs.
-            entry = TimelineEntry(
-                key[0], TimelineKind.ESCALATED, self._round.now, -delivery_id, channel_id=key[1]
-            )
-            incidents.add_entry(self._round.writes, entry)
 
 
 def _same(way: Routing, _: Audience) -> Routing:

@@ -154,7 +154,6 @@ class Notices:
             )
         lead = {
             NoticeKind.ESCALATED: f"Now {alert.severity}. ",
-            NoticeKind.PROMOTED: "Still failing, although its cause is resolved. ",
             NoticeKind.REOPENED: f"Reopened{by}. ",
             NoticeKind.RESOLVED: f"Resolved{by}. ",
             NoticeKind.RECOVERED: "No longer firing. ",

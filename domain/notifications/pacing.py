@@ -88,12 +88,13 @@ def _asked_wait(outcome: NotSent) -> timedelta:
 def fate_of(
     message_id: int, members: Sequence[Member], outcome: SendOutcome, now: datetime
 ) -> Fate:
-    """It is tried for a day, and beyond that for as long as any of its alerts is open."""
+    """It is tried for a day, and beyond that for as long as any alert of its threads is open."""
     attempts = members[0].attempt_count + 1
     if not isinstance(outcome, NotSent):
         return Fate(message_id, DeliveryStatus.DELIVERED, attempts, now, now, None)
     is_stale = now - members[0].queued_at >= _RETRY_AT_LEAST
-    if outcome.is_final or (is_stale and not any(each.is_alert_open for each in members)):
+    is_needed = any(each.is_alert_open or each.thread_open_count for each in members)
+    if outcome.is_final or (is_stale and not is_needed):
         return Fate(message_id, DeliveryStatus.FAILED, attempts, now, now, outcome.failure)
     wait = _asked_wait(outcome) or _backed_off(attempts - 1, _LONGEST_RETRY_SECONDS)
     return Fate(message_id, DeliveryStatus.PENDING, attempts, now + wait, None, outcome.failure)

@@ -14,8 +14,8 @@ from time import monotonic
 from domain.notifications import reminders
 from domain.notifications.alert_routing import AlertRouting
 from domain.notifications.audiences import Audiences
+from domain.notifications.escalations import Escalations
 from domain.notifications.event_routing import EventRouting
-from domain.notifications.incident_messages import IncidentMessages
 from domain.notifications.round import Round
 from domain.state.store import Store
 from model.errors import Unavailable
@@ -156,7 +156,7 @@ class Router:
             )
             if due:
                 await AlertRouting(this_round).release(due)
-            await IncidentMessages(this_round).escalate()
+            await Escalations(this_round).send_due()
             if self._is_sending:
                 await reminders.send_daily_digests(this_round)
                 await reminders.report_failing_channels(this_round)
