@@ -74,7 +74,10 @@ async def follow_merges(transaction: Sql, into: Mapping[int, int]) -> None:
 async def timelines(
     sql: Sql, ids: Sequence[int], hidden: EntitySet, before: tuple[datetime, int], limit: int
 ) -> list[TimelineEntry]:
-    """An alert's opening and closing need no rows, since the alert itself says when."""
+    """An alert's opening and closing need no rows, since the alert itself says when.
+
+    An entry about a hidden alert is left out, unless it explains what the viewer does see.
+    """
     visible, parameters = as_sql(Criteria(hidden=hidden))
     blanks = "NULL, CAST('{}' AS integer[]), NULL, CAST('{}' AS integer[])"
     select = f"""
@@ -83,7 +86,9 @@ async def timelines(
                 SELECT {columns(TimelineEntry)} FROM timeline_entries
                 WHERE incident_id = wanted.id AND NOT EXISTS (
                     SELECT FROM unnest(entity_ids) AS guard WHERE {is_member("guard", "hidden")}
-                )
+                ) AND (kind IN ('ROOT_CHANGED', 'WORSENED') OR NOT EXISTS (
+                    SELECT FROM alerts WHERE alerts.id = alert_id AND ({visible}) IS NOT TRUE
+                ))
                 UNION ALL
                 SELECT incident_id, 'ALERT_OPENED', created_at, id - {2**62}, NULL, id, {blanks}
                 FROM alerts WHERE incident_id = wanted.id AND {visible}

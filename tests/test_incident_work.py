@@ -317,6 +317,16 @@ async def test_the_timeline_leaves_out_what_happens_to_hidden_alerts(estate, ana
     ]
 
 
+async def test_the_timeline_leaves_out_that_a_hidden_alert_was_split_off(estate, ana):
+    await estate.add_secret()
+    await estate.fail("other")
+    await estate.fail(SECRET)
+    await estate.merge("other", SECRET)
+    await estate.split(SECRET)
+    assert "SPLIT" in await estate.timeline("other")
+    assert "SPLIT" not in await estate.timeline("other", caller=ana)
+
+
 async def test_an_incident_that_nobody_acknowledges_in_time_is_escalated_once(estate, second_line):
     await estate.fail("clean", "extract")
     await estate.settle()
