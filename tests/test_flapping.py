@@ -161,6 +161,30 @@ async def test_an_opening_that_a_pause_kept_back_does_not_strand_the_page(estate
     assert pager.open == {}
 
 
+async def test_reopening_it_under_a_halt_does_not_strand_the_page(estate):
+    pager = await estate.pager()
+    await flap(estate)
+    await estate.play("other", "S")
+    await estate.admin.halt("other", "FAILED_JOB")
+    await estate.by_hand("alertReopen", "other")
+    await estate.by_hand("alertResolve", "other")
+    await estate.settle()
+    assert pager.open == {}
+
+
+async def test_two_flapping_problems_that_are_merged_keep_a_page_each(estate):
+    pager = await estate.pager()
+    await estate.play("export", "FSFSFS")
+    await flap(estate)
+    await estate.merge("export", "other")
+    await estate.play("other", "SF")
+    await estate.by_hand("alertResolve", "other")
+    await estate.settle()
+    assert len(pager.open) == 1
+    await estate.play("export", "SS")
+    assert pager.open == {}
+
+
 async def test_a_recovery_after_it_settled_as_failing_under_a_halt_ends_the_page(estate):
     pager = await estate.pager()
     await flap(estate)

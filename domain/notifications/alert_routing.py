@@ -150,8 +150,7 @@ class AlertRouting:
             ),
             self._subject(event, alert, kind, change.note)._replace(title=title, arrange=arrange),
         )
-        if change.is_flapping:
-            self._briefings.carry_on_flapping(alert)
+        self._briefings.carry_on_flapping(alert, change.is_flapping)
         suites.note(kind, alert, self._latest(alert), found)
         this_round.decide(event.position, kind, found, alert.id)
 

@@ -97,27 +97,32 @@ class Briefings:
             for audience in self._round.audiences.as_it_is_now(each.audience)
         ]
 
-    def carry_on_flapping(self, alert: Alert) -> None:
-        """Those who know that it flaps await each opening's end, even one kept from them."""
+    def knows_it_flaps(self, briefing: Briefing, alert: Alert) -> bool:
+        """Merged incidents can hold several flapping problems."""
         faults = self._round.store.mirror.faults
-        for briefing in self.of_incident(alert):
-            heard = self.listeners[alert.id].get(briefing.destination)
-            earlier, own = faults.get(briefing.flapping_id), faults.get(alert.id)
-            is_other = earlier and own and (earlier.key, earlier.test_id) != (own.key, own.test_id)
-            if briefing.flapping_id and not is_other and not (heard and heard.awaits_end):
-                self.keep(briefing, flapping_id=alert.id, open_count=briefing.open_count + 1)
+        told, own = faults.get(briefing.flapping_id), faults.get(alert.id)
+        is_other = told and own and (told.key, told.test_id) != (own.key, own.test_id)
+        return briefing.flapping_id is not None and not is_other
+
+    def carry_on_flapping(self, alert: Alert, is_flapping: bool) -> None:
+        """Those who know that it flaps await each opening's end, even one kept from them."""
+        for each in self.of_incident(alert):
+            heard = self.listeners[alert.id].get(each.destination)
+            is_next = is_flapping and self.knows_it_flaps(each, alert)
+            if (is_next or each.flapping_id == alert.id) and not (heard and heard.awaits_end):
+                self.keep(each, flapping_id=alert.id, open_count=each.open_count + 1)
                 self._keep_listener(
-                    Listener(
-                        alert.id, briefing.destination, briefing.audience, True, briefing.thread_id
-                    )
+                    Listener(alert.id, each.destination, each.audience, True, each.thread_id)
                 )
 
     def _live(self, alert: Alert, destination: str) -> Briefing | None:
+        """The alert's own thread, else that of its flapping, else the first of its incident."""
         listener = self.listeners[alert.id].get(destination)
-        own = [listener.thread_id] if listener else []
-        threads = (*own, *self._threads[self.incidents.of(alert).id][destination])
-        found = (self._briefings.get((each, destination)) for each in threads)
-        return next((each for each in found if each and each.is_live), None)
+        if listener and (own := self.of_listener(listener)) and own.is_live:
+            return own
+        threads = self._threads[self.incidents.of(alert).id][destination]
+        live = [it for each in threads if (it := self._briefings[each, destination]).is_live]
+        return max(live, key=lambda each: self.knows_it_flaps(each, alert), default=None)
 
     def escalation_time(self, audience: Audience) -> datetime | None:
         channel = self._round.store.mirror.records.channels.get(audience.channel_id)

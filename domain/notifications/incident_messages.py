@@ -223,7 +223,7 @@ class IncidentMessages:
         heard, found = self.briefings, []
         kind = NoticeKind.STILL_OPEN if alert.is_open else verdicts.kind_of_ending(alert)
         lead = "No longer flapping, but failing. " if alert.is_open else "No longer flapping. "
-        for briefing in (each for each in heard.of_incident(alert) if each.flapping_id):
+        for briefing in [it for it in heard.of_incident(alert) if heard.knows_it_flaps(it, alert)]:
             # Its time to escalate may have run out while it had recovered.
             due_at = briefing.escalate_at or heard.escalation_time(briefing.audience)
             briefing = heard.keep(
