@@ -4,6 +4,7 @@ from datetime import datetime
 
 from model.alerts import AlertType, AnomalyDetails, RunStatus
 from model.checks import Measurement
+from model.column_lineage import ColumnRead
 from model.errors import Invalid
 from model.health import PollFailure
 from model.severity import Severity
@@ -67,6 +68,14 @@ class PollReport(Value, frozen=True):
     failure: PollFailure | None
 
 
+class ColumnLineageReport(Value, frozen=True):
+    """All that an entity reads. Without reads, it withdraws what the source said before."""
+
+    place: str
+    oddrn: str
+    reads: tuple[ColumnRead, ...]
+
+
 class Problem(Value, frozen=True):
     """An item that was not stored: where it stands in the request, and why."""
 
@@ -84,6 +93,7 @@ class Batch(Value, frozen=True):
     runs: tuple[RunReport, ...] = ()
     anomalies: tuple[AnomalyReport, ...] = ()
     polls: tuple[PollReport, ...] = ()
+    column_lineage: tuple[ColumnLineageReport, ...] = ()
     problems: tuple[Problem, ...] = ()
     # Of entities that the items imply, such as their suites. They are not counted as items.
     implied_shapes: tuple[Shape, ...] = ()
@@ -92,7 +102,8 @@ class Batch(Value, frozen=True):
 
     @property
     def size(self) -> int:
-        return sum(map(len, (self.sources, self.shapes, self.runs, self.anomalies, self.polls)))
+        items = (self.sources, self.shapes, self.runs, self.anomalies, self.polls)
+        return sum(map(len, items)) + len(self.column_lineage)
 
 
 class Receipt(Value, frozen=True):

@@ -15,7 +15,15 @@ from domain.alerts.run_rules import supersedes
 from model.alerts import AlertType, Label, RunStatus
 from model.catalog import Entity
 from model.masking import mask_credentials, masked, masked_label
-from model.reports import AnomalyReport, Batch, PollReport, Problem, RunReport, SourceReport
+from model.reports import (
+    AnomalyReport,
+    Batch,
+    ColumnLineageReport,
+    PollReport,
+    Problem,
+    RunReport,
+    SourceReport,
+)
 from model.shapes import Shape
 from model.suites import Execution
 from model.values import digest
@@ -39,6 +47,7 @@ class Slice:
     runs: list[tuple[RunReport, bool]] = field(default_factory=list)
     anomalies: list[AnomalyReport] = field(default_factory=list)
     polls: list[PollReport] = field(default_factory=list)
+    column_lineage: list[ColumnLineageReport] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     weight: float = 0
 
@@ -144,6 +153,8 @@ def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice
         slice_for(1).anomalies.append(_masked_anomaly(anomaly))
     for poll in batch.polls:
         slice_for(1).polls.append(poll)
+    for report in batch.column_lineage:
+        slice_for(1 + len(report.reads) / 50).column_lineage.append(report)
     slices[-1].execution = execution
     slices[-1].is_whole = batch.execution is None and len(slices) == 1
     return slices

@@ -7,17 +7,18 @@ from domain.alerts.reconciler import Reconciler
 from domain.catalog import sources
 from domain.catalog.declarations import Declarations
 from domain.catalog.homes import refer_to, refer_to_job, source_above
+from domain.impact.columns import statement_of
 from domain.ingestion.slices import Slice
 from domain.quality.source_health import record_poll
 from domain.state.change import Change
 from domain.state.records import Records
 from model.access import Token
 from model.catalog import DataSource, Entity
+from model.column_lineage import ColumnLineage
 from model.reports import IngestionProblem, Problem, SourceReport
-from model.shapes import Shape
 from model.text import MAX_NAME, clean
 from model.values import digest
-from persistence import problems, shapes
+from persistence import column_lineage, problems, shapes
 
 
 def _home_of(records: Records, oddrn: str) -> DataSource | None:
@@ -30,13 +31,13 @@ def _is_anothers(records: Records, token: Token, oddrn: str) -> bool:
     return home is not None and not token.covers(home.oddrn)
 
 
-def _may_describe(records: Records, token: Token, shape: Shape) -> bool:
+def _may_describe(records: Records, token: Token, oddrn: str, is_test: bool = False) -> bool:
     """Another source's table may be described, unless it is restricted. Its tests may not be."""
-    if not _is_anothers(records, token, shape.oddrn):
+    if not _is_anothers(records, token, oddrn):
         return True
-    entity, home = records.entities.find(shape.oddrn), _home_of(records, shape.oddrn)
-    namespace = records.namespace_of(entity or Entity(0, shape.oddrn, home.id if home else None))
-    return not (shape.datasets or (namespace and namespace.is_restricted))
+    entity, home = records.entities.find(oddrn), _home_of(records, oddrn)
+    namespace = records.namespace_of(entity or Entity(0, oddrn, home.id if home else None))
+    return not (is_test or (namespace and namespace.is_restricted))
 
 
 class _Storing:
@@ -44,6 +45,7 @@ class _Storing:
         self._change = change
         self._reconciler = reconciler
         self._declarations = Declarations(change)
+        self.column_lineage: dict[tuple[int, int], ColumnLineage] = {}
 
     async def load(self, slices: Sequence[Slice]) -> None:
         """Read all that the slices can touch, in a fixed number of statements."""
@@ -81,7 +83,7 @@ class _Storing:
         change.actor_id = token.user_id or token.id
         refused = sources.register(change, token, part.sources)
         source = None
-        if part.source_oddrn and (part.shapes or part.runs):
+        if part.source_oddrn and (part.shapes or part.runs or part.column_lineage):
             source = self._source(token, part.source_oddrn)
             await record_poll(change, reconciler, source.id, token, None)
         records, is_limited = change.records, token.source_oddrns is not None
@@ -92,7 +94,9 @@ class _Storing:
 
         declared = []
         for shape, its_digest in part.shapes:
-            if source is None or (is_limited and not _may_describe(records, token, shape)):
+            if source is None or (
+                is_limited and not _may_describe(records, token, shape.oddrn, bool(shape.datasets))
+            ):
                 refuse("items", shape.oddrn)
             else:
                 declared.append(self._declarations.declare(source.id, shape, its_digest))
@@ -102,6 +106,13 @@ class _Storing:
                 await reconciler.report_breaks(source.id, broken)
             entity_ids = sorted(entity.id for entity, _ in declared)
             shapes.note_snapshot(change.writes, source.id, entity_ids, change.now)
+
+        for report in part.column_lineage:
+            if source is None or (is_limited and not _may_describe(records, token, report.oddrn)):
+                refuse(report.place, report.oddrn)
+            else:
+                statement = statement_of(change, source.id, report)
+                self.column_lineage[statement.entity_id, source.id] = statement
 
         for run, is_history in part.runs:
             if is_limited and _is_anothers(records, token, run.job_oddrn):
@@ -157,5 +168,6 @@ async def store_slices(change: Change, slices: Sequence[tuple[str, Slice]]) -> l
             for problem in (*part.problems, *refused[-1]):
                 entry = _log_entry(change, token, part, problem)
                 entries[entry.id] = entry
+    await column_lineage.replace(change.sql, storing.column_lineage.values())
     await problems.note(change.sql, entries.values())
     return refused

@@ -17,6 +17,10 @@ from persistence.tables.columns import Ids, Instant, key, metadata, required
 
 shapes = Table("shapes", metadata, key("entity_id"), key("source_id"), required("shape", JSON))
 
+column_lineage = Table(
+    "column_lineage", metadata, key("entity_id"), key("source_id"), required("reads", JSON)
+)
+
 runs = Table(
     "runs",
     metadata,
