@@ -10,11 +10,12 @@ from model.catalog import Direction
 from model.health import PollFailure
 from model.severity import Severity
 from model.shapes import FindingKind
-from resolvers import alerts, catalog, deliveries, incidents
+from resolvers import alerts, catalog, deliveries, impact, incidents
 from schema.checks import Measurement
 from schema.common import Actor, Connection, Edge, EntityRef, Node, PageInfo
 from schema.deliveries import NotificationDecision
 from schema.fields import Info, about, computed, describes, optional, paged, plain, resolved
+from schema.impact import BlastRadius
 
 if TYPE_CHECKING:
     from schema.incidents import Fold, Incident
@@ -148,6 +149,10 @@ class Alert(Node):
     )
     incident: IncidentRef | None = computed(incidents.of_alert, "It has one from the start.")
     fold: FoldRef | None = computed(incidents.fold, "Why it is there. Null if it has no cause.")
+    blast_radius: BlastRadius = computed(
+        impact.radius_of_alert,
+        "What lies downstream. For a schema change, only what may read the changed columns.",
+    )
     status_history: list[StatusChange] = computed(alerts.status_history, "Oldest first.")
     decisions: Connection[NotificationDecision] = paged(
         deliveries.decisions_of_alert,

@@ -11,7 +11,7 @@ from model.catalog import Direction, EntityKind
 from model.events import ActivityKind
 from model.paging import PageRequest
 from model.severity import Severity
-from resolvers import alerts, catalog, deliveries, halts, quality, recipients, suites
+from resolvers import alerts, catalog, deliveries, halts, impact, quality, recipients, suites
 from schema.alerts import Alert, AlertConnection, Filter, OrderBy, SchemaFinding
 from schema.checks import Measurement
 from schema.common import Actor, Connection, CountedConnection, EntityRef, Node
@@ -29,6 +29,7 @@ from schema.fields import (
 )
 from schema.groupings import DataSource, Namespace, Owner, Tag
 from schema.halts import HaltConfig
+from schema.impact import BlastRadius
 from schema.recipients import RecipientConfig
 from schema.suites import QualityPoint, SuitePolicy
 from schema.watches import JobWatch
@@ -167,6 +168,7 @@ class Entity(Node):
     )
     halt_config: HaltConfig = computed(halts.config_of, "Its own halts.")
     recipient_config: RecipientConfig = computed(recipients.config_of, "Who follows it.")
+    blast_radius: BlastRadius = computed(impact.radius_of_entity, "Everything downstream of it.")
     open_alert_count: int = computed(
         alerts.open_alert_count, "How many open alerts are on it or, for a test, come from it."
     )

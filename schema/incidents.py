@@ -9,7 +9,7 @@ from model.alerts import AlertOrder
 from model.incidents import FoldReason, IncidentStatus, TimelineKind
 from model.paging import PageRequest
 from model.severity import Severity
-from resolvers import alerts, incidents
+from resolvers import alerts, impact, incidents
 from schema.access import User
 from schema.alerts import Alert, AlertConnection, AlertFilter, Filter, OrderBy
 from schema.common import Actor, Connection, Edge, EntityRef, Node, PageInfo
@@ -26,6 +26,7 @@ from schema.fields import (
     plain,
     resolved,
 )
+from schema.impact import BlastRadius, RerunPlan
 
 expose_enum(
     IncidentStatus,
@@ -111,6 +112,12 @@ class Incident(Node):
     acknowledged_at: datetime | None = plain("Null unless it is acknowledged now.")
     acknowledged_by: User | None = computed(incidents.acknowledged_by, "Null unless it is.")
     timeline: Connection[TimelineEntry] = paged(incidents.timeline, "Newest first.")
+    blast_radius: BlastRadius = computed(
+        impact.radius_of_incident, "What lies downstream of its alerts, its followers included."
+    )
+    rerun_plan: RerunPlan = computed(
+        impact.rerun_plan, "The jobs that still have to run again, which can outlast its alerts."
+    )
 
     @resolved(AlertConnection, "Its root and its followers.")
     @staticmethod

@@ -20,6 +20,7 @@ from schema.execution.preparation import Preparation
 from schema.execution.sharing import SharingExecutor
 from schema.fields import Info, about, resolved
 from schema.halts import HaltMutations, HaltQueries
+from schema.impact_operations import ImpactMutations, ImpactQueries
 from schema.incident_operations import IncidentMutations, IncidentQueries, IncidentSubscriptions
 from schema.ingestion import IngestionMutations, IngestionQueries
 from schema.quality import QualityMutations
@@ -27,10 +28,11 @@ from schema.recipients import RecipientMutations, RecipientQueries
 from schema.suites import SuiteMutations
 
 
-@strawberry.type(description="What can be read. Every field needs a user's token.")
+@strawberry.type(description="What can be read. Every field but `gate` needs a user's token.")
 class Query(
     AlertQueries,
     IncidentQueries,
+    ImpactQueries,
     CatalogQueries,
     HaltQueries,
     AccessQueries,
@@ -53,6 +55,7 @@ class Mutation(
     HaltMutations,
     AccessMutations,
     IngestionMutations,
+    ImpactMutations,
     RecipientMutations,
     ChannelMutations,
     DeliveryMutations,

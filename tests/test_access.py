@@ -133,9 +133,11 @@ async def test_an_editor_manages_nothing_and_does_not_report(admin):
     assert (await editor.send(table("t"))).status_code == 403
 
 
-async def test_an_ingestion_token_reads_nothing_and_changes_nothing_else(admin):
+async def test_an_ingestion_token_reads_only_the_gate_and_changes_nothing_else(admin):
     producer = await admin.new_producer()
     for name, field in SCHEMA._schema.query_type.fields.items():
+        if name == "gate":
+            continue
         needed = [f'{arg}: "x"' for arg in field.args if is_required_argument(field.args[arg])]
         call = f"{name}({needed[0]})" if needed else name
         assert await producer.error_code(f"{{ {call} {{ __typename }} }}") == "FORBIDDEN", name
