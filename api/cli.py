@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from api.gate import gate
 from api.recipient_files import commands as recipient_commands
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(recipient_commands.app, name="recipients")
+app.command()(gate)
 
 
 def _run(main: Callable[["Settings"], Coroutine[Any, Any, None]]) -> None:

@@ -9,6 +9,17 @@ _DEFAULT_URL = "http://127.0.0.1:8000"
 _TIMEOUT_SECONDS = 120
 
 
+class NoAnswer(Exception):
+    def __init__(self, message: str, may_pass: bool) -> None:
+        super().__init__(message)
+        self.may_pass = may_pass
+
+
+def _server() -> tuple[str, str]:
+    url = (os.environ.get("TOCSIN_URL") or _DEFAULT_URL).rstrip("/")
+    return url, os.environ.get("TOCSIN_TOKEN", "").strip()
+
+
 def fail(*lines: str) -> NoReturn:
     typer.echo("\n".join(lines), err=True)
     raise typer.Exit(1)
@@ -18,8 +29,7 @@ def call(method: str, path: str, **request: Any) -> bytes:
     """The body of a successful reply. Anything else ends the command with its cause."""
     import httpx
 
-    url = (os.environ.get("TOCSIN_URL") or _DEFAULT_URL).rstrip("/")
-    token = os.environ.get("TOCSIN_TOKEN", "").strip()
+    url, token = _server()
     if not token:
         fail("Set TOCSIN_TOKEN to a user's token.")
     try:
@@ -38,3 +48,32 @@ def call(method: str, path: str, **request: Any) -> bytes:
     except (ValueError, KeyError, AttributeError):
         lines = [f"{url} answered {reply.status_code}, and not as Tocsin does. Check TOCSIN_URL."]
     fail(*lines)
+
+
+def query(document: str, variables: dict[str, Any], timeout: float) -> Any:
+    """The data of a GraphQL reply without errors. Anything else raises NoAnswer."""
+    import httpx
+
+    url, token = _server()
+    if not token:
+        raise NoAnswer("Set TOCSIN_TOKEN to an ingestion token or a user's.", may_pass=False)
+    body = {"query": document, "variables": variables}
+    try:
+        reply = httpx.post(f"{url}/graphql", json=body, auth=("", token), timeout=timeout)
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, ValueError, OSError, ImportError) as error:
+        # The last three come from text that cannot be encoded, and from proxy or TLS settings.
+        raise NoAnswer(f"Cannot ask {url} ({error}).", may_pass=False) from None
+    except httpx.HTTPError as error:
+        message = f"Tocsin did not answer at {url} ({error}). Check TOCSIN_URL."
+        raise NoAnswer(message, may_pass=True) from None
+    may_pass = reply.is_server_error or reply.status_code in (408, 429)
+    try:
+        content = reply.json()
+        if not content.get("errors"):
+            return content["data"]
+        first = content["errors"][0]
+        is_fault = first["extensions"]["code"] in ("UNAVAILABLE", "INTERNAL")
+        raise NoAnswer(first["message"], may_pass or is_fault)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        message = f"{url} answered {reply.status_code}, and not as Tocsin does. Check TOCSIN_URL."
+        raise NoAnswer(message, may_pass) from None
