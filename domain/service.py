@@ -10,6 +10,7 @@ from domain.alerts.feed import Feed
 from domain.alerts.halting import HaltWatch
 from domain.incidents.reviews import review_due
 from domain.ingestion.intake import Intake
+from domain.insights.rolling_up import roll_up
 from domain.notifications.dispatcher import Dispatcher
 from domain.notifications.post import Post
 from domain.notifications.router import Router
@@ -30,11 +31,14 @@ _HALT_WATCH_SECONDS = 1.0
 _MONITOR_SECONDS = 5.0
 _OUTBOX_POLL_SECONDS = 0.5
 _LAST_SENDS_SECONDS = 3.0
+_ROLL_UP_SECONDS = 15.0
 _CLEAN_UP_SECONDS = 3600.0
 _FIRST_CLEAN_UP_SECONDS = 60.0
 
 
-async def _repeat(step: Callable[[], Awaitable[None]], pause: float = 0, delay: float = 0) -> None:
+async def _repeat(
+    step: Callable[[], Awaitable[object]], pause: float = 0, delay: float = 0
+) -> None:
     """No fault ends a loop."""
     await asyncio.sleep(delay)
     while True:
@@ -79,6 +83,7 @@ class Service:
                 _repeat(self.job_monitor.run_once, _MONITOR_SECONDS),
                 _repeat(partial(end_abandoned, self.store), _MONITOR_SECONDS),
                 _repeat(partial(review_due, self.store), _MONITOR_SECONDS),
+                _repeat(partial(roll_up, self.store), _ROLL_UP_SECONDS, _ROLL_UP_SECONDS),
                 _repeat(cleaning, _CLEAN_UP_SECONDS, _FIRST_CLEAN_UP_SECONDS),
             )
         ]

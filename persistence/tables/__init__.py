@@ -8,6 +8,7 @@ and every write goes through one lock (see log.py).
 from persistence.tables.alerts import *
 from persistence.tables.columns import metadata as metadata
 from persistence.tables.incidents import *
+from persistence.tables.insights import *
 from persistence.tables.notifications import *
 from persistence.tables.quality import *
 from persistence.tables.records import *
