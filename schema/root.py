@@ -22,6 +22,7 @@ from schema.fields import Info, about, resolved
 from schema.halts import HaltMutations, HaltQueries
 from schema.incident_operations import IncidentMutations, IncidentQueries, IncidentSubscriptions
 from schema.ingestion import IngestionMutations, IngestionQueries
+from schema.insights import InsightQueries
 from schema.quality import QualityMutations
 from schema.recipients import RecipientMutations, RecipientQueries
 from schema.suites import SuiteMutations
@@ -31,6 +32,7 @@ from schema.suites import SuiteMutations
 class Query(
     AlertQueries,
     IncidentQueries,
+    InsightQueries,
     CatalogQueries,
     HaltQueries,
     AccessQueries,
