@@ -23,6 +23,7 @@ from schema.halts import HaltMutations, HaltQueries
 from schema.impact_operations import ImpactMutations, ImpactQueries
 from schema.incident_operations import IncidentMutations, IncidentQueries, IncidentSubscriptions
 from schema.ingestion import IngestionMutations, IngestionQueries
+from schema.insights import InsightQueries
 from schema.quality import QualityMutations
 from schema.recipients import RecipientMutations, RecipientQueries
 from schema.suites import SuiteMutations
@@ -33,6 +34,7 @@ class Query(
     AlertQueries,
     IncidentQueries,
     ImpactQueries,
+    InsightQueries,
     CatalogQueries,
     HaltQueries,
     AccessQueries,
