@@ -52,7 +52,9 @@ class Standpoint:
 class Viewer(Standpoint):
     def __init__(self, store: Store, token: Token) -> None:
         if token.user_id is None:
-            raise WrongKindOfToken("An ingestion token can only report. Use a user's token.")
+            raise WrongKindOfToken(
+                "An ingestion token can only report, and ask the gate. Use a user's token."
+            )
         super().__init__(store, store.mirror.records.users[token.user_id])
         self.token = token
 

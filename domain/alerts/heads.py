@@ -80,7 +80,10 @@ class Heads:
         if leader is None or leader.key != run.key:
             if run.is_decisive and (leader is None or run.order >= leader.order):
                 fresh = run_rules.led_by(head, run)
-                if head.is_flapping and not fresh.is_flapping:
+                # One that settled as failing under a halt is told once it recovers.
+                if not fresh.is_flapping and (
+                    head.is_flapping or (head.is_held and not run.is_failure)
+                ):
                     tracking.settle(job.id, run.type, run.is_failure)
                 self._reconcile(fresh, StatusReason.RECOVERED, is_history)
                 self._note_result(job, run, leader)

@@ -42,7 +42,8 @@ class Folding:
                 tracking.failed_again.pop(fault_id, None)
         added = added_edges(change.mirror, change.records)
         moved = await Dating(change, tracking, added).date()
-        if faults.drafted or self.due_ids or added[Direction.UPSTREAM]:
+        is_waiting = any(faults[each].review_at for each in tracking.failed_again)
+        if faults.drafted or self.due_ids or is_waiting or added[Direction.UPSTREAM]:
             await self._link_and_group(
                 moved, Search(change.mirror, faults, self._limits[0], added, change.records)
             )
@@ -84,8 +85,9 @@ class Folding:
         promotion.note()
         ended = [f for f in faults.drafted if not f.is_open and self._was_open(f)]
         await promotion.schedule(ended, linking.relinked)
-        self._end_acknowledgements(ended)
-        for fault in filter(None, map(faults.get, tracking.settled)):
+        settled = list(filter(None, map(faults.get, tracking.settled)))
+        self._end_acknowledgements([*ended, *settled])
+        for fault in settled:
             grouping.note(fault.incident_id, TimelineKind.SETTLED, (fault.id,))
 
     def _was_open(self, fault: Fault) -> bool:
