@@ -46,6 +46,7 @@ _UNCHANGED_SINCE = Query(
     Alert,
     f"SELECT {ALERT_COLUMNS} FROM alerts WHERE id = ANY(:ids) AND changed_position <= :position",
 )
+# As a literal, a test's status would let the planner scan the index of all open alerts.
 _OPEN_REPORTED_BY = Query(
     Alert,
     f"""
@@ -53,7 +54,7 @@ _OPEN_REPORTED_BY = Query(
         SELECT {ALERT_COLUMNS} FROM alerts
         WHERE entity_id = wanted.id AND status = 'OPEN' AND test_id IS NULL
         UNION ALL
-        SELECT {ALERT_COLUMNS} FROM alerts WHERE test_id = wanted.id AND status = 'OPEN'
+        SELECT {ALERT_COLUMNS} FROM alerts WHERE test_id = wanted.id AND status = (SELECT 'OPEN')
     ) AS alert
     """,
 )

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from domain.incidents.dating_rules import RUN_TYPES
 from model.alerts import AlertType
 from model.incidents import Fault
 from model.severity import Severity
@@ -15,6 +16,11 @@ _RANKS = {
     AlertType.CONTRACT_VIOLATION: 3,
     AlertType.DISTRIBUTION_ANOMALY: 4,
     AlertType.UNUSUAL_DURATION: 5,
+}
+_ONLY_CAUSES = {
+    AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA: (AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA,),
+    # What an orchestrator holds a job back for.
+    AlertType.OVERDUE: (AlertType.OVERDUE, *RUN_TYPES),
 }
 _LONGEST_RUN = timedelta(hours=1)
 
@@ -36,15 +42,16 @@ def _was_unfixed(cause: Fault, follower: Fault) -> bool:
     return cause.ended_at is None or cause.ended_at > follower.exposed_at
 
 
+def _is_in_time(cause: Fault, follower: Fault) -> bool:
+    """It went bad no later than the follower, which has not run well since."""
+    has_run_well = follower.good_at is not None and follower.good_at > cause.bad_by
+    return cause.bad_since <= follower.bad_by and not has_run_well
+
+
 def could_cause(cause: Fault, follower: Fault) -> bool:
     """For a cause that lies upstream."""
-    is_schema = follower.type is AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA
-    return (
-        cause.bad_since <= follower.bad_by
-        and (follower.good_at is None or follower.good_at <= cause.bad_by)
-        and _was_unfixed(cause, follower)
-        and (cause.type is follower.type or not is_schema)
-    )
+    is_of_a_kind = cause.type in _ONLY_CAUSES.get(follower.type, _RANKS)
+    return is_of_a_kind and _is_in_time(cause, follower) and _was_unfixed(cause, follower)
 
 
 def are_of_one_run(cause: Fault, follower: Fault) -> bool:

@@ -10,7 +10,7 @@ from domain.incidents.faults import Faults
 from domain.incidents.grouping import Grouping, unacknowledged
 from domain.incidents.tracking import Tracking
 from domain.state.change import Change
-from model.incidents import Fault, TimelineKind
+from model.incidents import Fault, FoldReason, TimelineKind
 from persistence import faults as stored
 
 
@@ -54,7 +54,9 @@ class Promotion:
         for before in self._promoted:
             fault = faults[before.id]
             was_in = self._grouping[before.incident_id]
-            if fault.cause_id is None or fault.incident_id != was_in.id:
+            # One that only failed in the same run was never blamed on the root, so it is no news.
+            is_blamed = before.reason is not FoldReason.SAME_RUN
+            if is_blamed and (fault.cause_id is None or fault.incident_id != was_in.id):
                 by_incident[was_in.id].append(fault)
         for incident_id, roots in by_incident.items():
             members = (*roots, *(each for root in roots for each in faults.beneath(root)))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -165,7 +166,7 @@ class SuiteMessages:
         subject = Subject(partial(self._notice, run, lines))
         return self._round.deliver(audience, about, subject, Routing(run.bundle))
 
-    def _check(self, line: _Line, reader: Reader) -> CheckFacts:
+    def _check(self, line: _Line, at: datetime, reader: Reader) -> CheckFacts:
         alert, notices = line.alert, self._round.notices
         test = self._records.entities[alert.test_id or 0]
         details = line.latest.details if line.latest and alert.is_open else None
@@ -177,7 +178,7 @@ class SuiteMessages:
             sentence=alert.summary if alert.is_open else notices.sentence(line.kind, alert, reader),
             url=notices.link_to(alert).url,
             severity=alert.severity if alert.is_open else None,
-            failing_for=self._round.now - alert.opened_at if alert.is_open else None,
+            failing_for=at - alert.opened_at if alert.is_open else None,
             alert_id=public_id(Alert, alert.id),
             figures=reader.figures(details.measurement)
             if isinstance(details, RunDetails)
@@ -218,5 +219,5 @@ class SuiteMessages:
             entity=notices.of_suite(suite, [line.alert for line in lines], reader),
             links=(notices.link_to(suite),) if suite else (),
             suite=SuiteFacts(run.name, len(results), failed, trigger),
-            checks=tuple(self._check(line, reader) for line in lines),
+            checks=tuple(self._check(line, run.event.at, reader) for line in lines),
         )
