@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 import uvloop
 
-from benchmarks import delivery, estate, fanout, monitors, reads, writes
+from benchmarks import delivery, estate, fanout, monitors, reads, rules, writes
 from benchmarks.server import started
 from benchmarks.simulator import incidents, storm
 from benchmarks.timing import report
@@ -20,7 +20,7 @@ PARTS = {
     "delivery": delivery.measure,
     "monitors": monitors.measure,
 }
-_CHOICES = f"any of {', '.join(PARTS)} (by default all), or `incidents [SEED...]`, or `storm`"
+_CHOICES = f"any of {', '.join(PARTS)} (by default all), `incidents [SEED...]`, `storm` or `rules`"
 _IDLE_SECONDS = 10
 
 
@@ -40,6 +40,8 @@ async def main(options: argparse.Namespace) -> None:
         case ["incidents", *seeds] if all(each.isdecimal() for each in seeds):
             seeds = [*map(int, seeds)] or [options.seed]
             await incidents.measure(seeds, options.jobs, options.step, options.verbose)
+        case ["rules"]:
+            await rules.measure()
         case ["storm"]:
             await storm.measure(options.seed)
         case parts if PARTS.keys() >= {*parts}:

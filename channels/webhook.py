@@ -17,6 +17,7 @@ from model.messages import (
     AlertFacts,
     CheckFacts,
     EntityFacts,
+    EventFacts,
     Figures,
     IncidentFacts,
     Message,
@@ -34,6 +35,7 @@ VERSION = 1
 MAX_NAMES = 100
 
 _TYPES = {
+    NoticeKind.RULE_MATCHED: "rule.matched",
     NoticeKind.SUITE_FAILED: "suite.failed",
     NoticeKind.SUITE_PASSED: "suite.passed",
     NoticeKind.QUALITY_DROPPED: "quality.dropped",
@@ -79,6 +81,7 @@ def render(message: Message) -> bytes:
         "alert": notice.alert and _alert(notice.alert),
         "entity": notice.entity and _entity(notice.entity),
         "incident": notice.incident and _incident(notice.incident),
+        "event": notice.event and _event(notice.event),
         "suite": notice.suite and _suite(notice.suite),
         "quality": notice.quality and _quality(notice.quality),
         "checks": [_check(check) for check in notice.checks],
@@ -119,6 +122,27 @@ def _incident(incident: IncidentFacts) -> Json:
         "assignee": incident.assignee,
         "acknowledged_by": incident.acknowledged_by,
         "url": incident.url,
+    }
+
+
+def _event(event: EventFacts) -> Json:
+    return {
+        "id": event.id,
+        "rule": {"id": event.rule_id, "name": event.rule_name},
+        "source": event.source,
+        "kinds": event.kinds,
+        "name": event.name or None,
+        "actor": event.actor,
+        "is_bot": event.is_bot,
+        "changes": event.changes,
+        "statuses": event.statuses,
+        "severity": event.severity,
+        "failures_in_a_row": event.failures_in_a_row,
+        "run_name": event.run_name,
+        "started_at": event.started_at,
+        "ended_at": event.ended_at,
+        "error_lines": event.error_lines,
+        "figures": event.figures and _figures(event.figures),
     }
 
 

@@ -7,12 +7,14 @@ from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 
 from channels.text import inert, safe_url
+from model.alerts import RunStatus
 from model.catalog import EntityKind
 from model.messages import (
     AlertFacts,
     CheckFacts,
     CheckStatus,
     EntityFacts,
+    EventFacts,
     Figures,
     IncidentFacts,
     Message,
@@ -68,6 +70,7 @@ _KINDS: dict[NoticeKind, tuple[Tone | None, str]] = {
     NoticeKind.UNACKNOWLEDGED: (None, "Not acknowledged"),
     NoticeKind.ASSIGNED: (None, "Assigned to you"),
     NoticeKind.COMMENTED: (Tone.NEUTRAL, "Comment"),
+    NoticeKind.RULE_MATCHED: (Tone.NEUTRAL, "Matched"),
     NoticeKind.SUITE_FAILED: (None, "Suite failed"),
     NoticeKind.SUITE_PASSED: (Tone.GOOD, "Passed"),
     NoticeKind.QUALITY_DROPPED: (Tone.WARN, "Quality dropped"),
@@ -133,7 +136,8 @@ def is_digest(message: Message) -> bool:
 
 def card_of(notice: Notice, width: int = WIDTH) -> Card:
     alert = notice.alert
-    errors = alert.error_lines if alert and not notice.kind.ends_an_alert else ()
+    result = notice.event or (None if notice.kind.ends_an_alert else alert)
+    errors = result.error_lines if result else ()
     shown = [inert(line, width // 2 + 1) for line in errors[:MAX_ERROR_LINES]]
     if len(errors) > len(shown):
         shown.append(and_more(len(errors) - len(shown)))
@@ -142,6 +146,7 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
         *_incident_facts(notice.incident, width),
         *_entity_facts(notice.entity, width),
         *_alert_facts(alert, notice.kind),
+        *_event_facts(notice.event),
     ]
     if suite := notice.suite:
         facts += [("Run", suite.run_name), ("Triggered by", suite.trigger)]
@@ -153,7 +158,6 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
     hidden = notice.quality.hidden_count if notice.quality else 0
     more = [and_more(left_out)] * bool(left_out)
     more += [f"{counted(hidden, 'check')} that you may not see"] * bool(hidden)
-    figures = alert.figures if alert and not notice.kind.ends_an_alert else None
     return Card(
         tone=tone,
         label=label,
@@ -164,7 +168,7 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
         error_lines=tuple(shown) if any(shown) else (),
         links=_links(notice),
         at=moment(notice.at),
-        small_print=_small_print(figures, width),
+        small_print=_small_print(result.figures if result else None, width),
         lines=tuple(lines),
         more="; ".join(more) or None,
     )
@@ -219,6 +223,8 @@ def duration(length: timedelta) -> str:
 
 
 def _look(notice: Notice) -> tuple[Tone, str]:
+    if notice.event:
+        return _look_of_event(notice.event)
     tone, label = _KINDS[notice.kind]
     if tone is not None:
         return tone, label
@@ -235,6 +241,26 @@ def _look(notice: Notice) -> tuple[Tone, str]:
         return tone, f"{severity}, flapping"
     is_first = notice.kind in (NoticeKind.OPENED, NoticeKind.SUITE_FAILED, NoticeKind.FOLLOWED)
     return tone, severity if is_first else f"{severity}, {label.lower()}"
+
+
+def _look_of_event(event: EventFacts) -> tuple[Tone, str]:
+    if event.severity or RunStatus.FAILED in event.statuses:
+        return _SEVERITIES[event.severity or Severity.FAIL]
+    label = (*event.statuses, *event.kinds)[0].replace("_", " ").capitalize()
+    return Tone.GOOD if event.statuses == (RunStatus.SUCCESS,) else Tone.NEUTRAL, label
+
+
+def _event_facts(event: EventFacts | None) -> list[tuple[str, str | None]]:
+    if event is None:
+        return []
+    streak = event.failures_in_a_row or 0
+    return [
+        ("Run", event.run_name),
+        ("Ended", moment(event.ended_at) if event.ended_at else None),
+        ("Failures in a row", f"{streak:,}" if streak > 1 else None),
+        ("By", None if event.statuses else event.actor),
+        ("Rule", event.rule_name),
+    ]
 
 
 def _small_print(figures: Figures | None, width: int, *more: tuple[str, str | None]) -> str | None:

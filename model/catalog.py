@@ -38,6 +38,19 @@ class EntityKind(StrEnum):
     TERM = "TERM"
     BUSINESS_RULE = "BUSINESS_RULE"
     TEST_SUITE = "TEST_SUITE"
+    CHART = "CHART"
+    DASHBOARD_DATA_MODEL = "DASHBOARD_DATA_MODEL"
+    DATABASE = "DATABASE"
+    DATABASE_SCHEMA = "DATABASE_SCHEMA"
+    DASHBOARD_SERVICE = "DASHBOARD_SERVICE"
+    PIPELINE_SERVICE = "PIPELINE_SERVICE"
+    ML_MODEL_SERVICE = "ML_MODEL_SERVICE"
+    STORAGE_SERVICE = "STORAGE_SERVICE"
+    METADATA_SERVICE = "METADATA_SERVICE"
+    TAG = "TAG"
+    CLASSIFICATION = "CLASSIFICATION"
+    DATA_PRODUCT = "DATA_PRODUCT"
+    ANNOUNCEMENT = "ANNOUNCEMENT"
     UNKNOWN = "UNKNOWN"
 
 
@@ -48,6 +61,21 @@ HANDMADE_KINDS = (
     EntityKind.BUSINESS_RULE,
     EntityKind.TEST_SUITE,
     EntityKind.DOMAIN,
+    EntityKind.CHART,
+    EntityKind.DASHBOARD_DATA_MODEL,
+    EntityKind.DATABASE,
+    EntityKind.DATABASE_SCHEMA,
+    EntityKind.DATABASE_SERVICE,
+    EntityKind.DASHBOARD_SERVICE,
+    EntityKind.KAFKA_SERVICE,
+    EntityKind.PIPELINE_SERVICE,
+    EntityKind.ML_MODEL_SERVICE,
+    EntityKind.STORAGE_SERVICE,
+    EntityKind.METADATA_SERVICE,
+    EntityKind.TAG,
+    EntityKind.CLASSIFICATION,
+    EntityKind.DATA_PRODUCT,
+    EntityKind.ANNOUNCEMENT,
 )
 
 
@@ -86,6 +114,8 @@ class Declaration(Value, frozen=True, omit_defaults=True):
     kind: EntityKind
     # Leaves out what moves with every poll, such as the row count.
     definition_digest: int = 0
+    # Four bytes each for its columns, description, metrics and SQL.
+    part_digests: bytes = b""
     owner_ids: Ids = ()
     tag_ids: Ids = ()
     input_ids: Ids = ()

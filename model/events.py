@@ -6,18 +6,21 @@ from enum import StrEnum
 from msgspec.structs import asdict, replace
 
 from model.access import Preferences, Token, User
-from model.alerts import Alert, AlertStatus
+from model.activity import NO_FACTS, ActivityKind, Aspect, Facts, RuleSource
+from model.alerts import Alert, AlertStatus, RunStatus
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
-from model.health import SourceHealth
+from model.health import PollFailure, SourceHealth
 from model.incidents import FaultsChanged, IncidentEvent
 from model.quality import QualityDrop
 from model.recipients import Following, RecipientConfig
+from model.rules import Rule
+from model.runs import Run
 from model.severity import Severity
 from model.shapes import Finding
 from model.suites import ExecutionEnded, SuitePolicy, SuiteRun
-from model.values import Tagged, Value
+from model.values import Ids, Tagged, Value
 from model.watches import JobWatch
 
 
@@ -54,6 +57,8 @@ class AlertChange(Tagged, frozen=True, omit_defaults=True):
     awaits_execution: bool = False
     # It opened, or recovered, while its problem kept coming and going.
     is_flapping: bool = False
+    ends_incident: bool = False
+    assignee_id: int | None = None
     note: str | None = None
 
     @property
@@ -70,22 +75,33 @@ class EntityEventKind(StrEnum):
     UPDATED = "UPDATED"
     DELETED = "DELETED"
     RESTORED = "RESTORED"
-
-
-class Aspect(StrEnum):
-    DEFINITION = "DEFINITION"
-    METRICS = "METRICS"
-    OWNERS = "OWNERS"
-    TAGS = "TAGS"
-    LINEAGE = "LINEAGE"
-    DATASETS = "DATASETS"
-    PLACEMENT = "PLACEMENT"
+    PURGED = "PURGED"
 
 
 class EntityChange(Tagged, frozen=True, omit_defaults=True):
     kind: EntityEventKind
     entity: Entity
     aspects: tuple[Aspect, ...] = ()
+    kinds: tuple[ActivityKind, ...] = ()
+    # Such as "dropped sku; added code".
+    columns: str = ""
+
+
+class RunRecorded(Tagged, frozen=True, omit_defaults=True):
+    """A run that is new, or has another status. Only the start of its reason is here."""
+
+    run: Run
+    streak: tuple[int, int] | None = None
+    is_late: bool = False
+    is_held: bool = False
+
+
+class PollRecorded(Tagged, frozen=True):
+    source_id: int
+    status: RunStatus
+    failure: PollFailure | None
+    streak: tuple[int, int] | None
+    is_held: bool
 
 
 class SchemaBreak(Tagged, frozen=True):
@@ -117,10 +133,13 @@ SavedRecord = (
     | SourceHealth
     | JobWatch
     | SuitePolicy
+    | Rule
 )
 Body = (
     AlertChange
     | EntityChange
+    | RunRecorded
+    | PollRecorded
     | SchemaBreak
     | FailureHeld
     | SuiteRun
@@ -132,14 +151,28 @@ Body = (
 )
 
 
-class Event(Value, frozen=True):
+class EventHead(Value, frozen=True, kw_only=True):
+    """An event without its body, which no rule reads."""
+
     position: int
+    at: datetime
+    actor_id: int | None = None
+    entity_id: int | None = None
+    test_id: int | None = None
+    # What it is about, to a rule. ALL if only rules on everything see it, and None if none does.
+    source: RuleSource | None = None
+    # The first names it. Empty for what is in no feed.
+    kinds: tuple[ActivityKind, ...] = ()
+    facts: Facts = NO_FACTS
+
+    @property
+    def entity_ids(self) -> Ids:
+        return tuple(filter(None, (self.entity_id, self.test_id)))
+
+
+class Event(EventHead, frozen=True, kw_only=True):
     # Random, and shared by one commit's events: it tells this log from a restored copy's.
     stamp: int
-    at: datetime
-    actor_id: int | None
-    entity_id: int | None
-    test_id: int | None
     body: Body
 
 
@@ -153,36 +186,3 @@ class LogEnd(Value, frozen=True):
     last_alert_id: int
     last_entity_id: int
     last_record_id: int
-
-
-class ActivityKind(StrEnum):
-    ENTITY_CREATED = "ENTITY_CREATED"
-    ENTITY_UPDATED = "ENTITY_UPDATED"
-    ENTITY_DELETED = "ENTITY_DELETED"
-    ENTITY_RESTORED = "ENTITY_RESTORED"
-    SCHEMA_BROKEN = "SCHEMA_BROKEN"
-    FAILURE_HELD = "FAILURE_HELD"
-    HALTS_CHANGED = "HALTS_CHANGED"
-    SUITE_RAN = "SUITE_RAN"
-    QUALITY_DROPPED = "QUALITY_DROPPED"
-    ALERT_OPENED = "ALERT_OPENED"
-    ALERT_RECURRED = "ALERT_RECURRED"
-    ALERT_ESCALATED = "ALERT_ESCALATED"
-    ALERT_RESOLVED = "ALERT_RESOLVED"
-    ALERT_RESOLVED_AUTOMATICALLY = "ALERT_RESOLVED_AUTOMATICALLY"
-    ALERT_REOPENED = "ALERT_REOPENED"
-    ALERT_UPDATED = "ALERT_UPDATED"
-    ALERT_DELETED = "ALERT_DELETED"
-
-
-class Activity(Value, frozen=True):
-    """An event on an entity, as a person reads it."""
-
-    position: int
-    kind: ActivityKind
-    at: datetime
-    actor_id: int | None
-    summary: str
-    alert_id: int | None = None
-    findings: tuple[Finding, ...] = ()
-    is_held: bool = False

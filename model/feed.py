@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from model.activity import Activity
 from model.alerts import Alert
 from model.errors import Invalid
 from model.events import AlertEventKind
@@ -48,7 +49,7 @@ class AlertEvent(Value, frozen=True):
 class AlertEventBatch:
     cursor: str
     is_reset: bool
-    events: Sequence[AlertEvent | IncidentUpdate]
+    events: Sequence[AlertEvent | IncidentUpdate | Activity]
     # Shared by the batches that hold the same events, so that each is encoded once.
     renderings: dict[Hashable, Any]
     # The namespaces that its subscriber may not see into.

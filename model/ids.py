@@ -9,6 +9,7 @@ from model.channels import Channel
 from model.halts import MaintenanceWindow
 from model.incidents import Incident
 from model.routing import Delivery
+from model.rules import Rule
 
 Node = (
     Alert
@@ -23,6 +24,7 @@ Node = (
     | Channel
     | Delivery
     | Incident
+    | Rule
 )
 
 _PREFIXES: dict[type[Node], str] = {
@@ -38,6 +40,7 @@ _PREFIXES: dict[type[Node], str] = {
     Channel: "channel",
     Delivery: "delivery",
     Incident: "incident",
+    Rule: "rule",
 }
 _TYPES = {prefix: node_type for node_type, prefix in _PREFIXES.items()}
 _ID = re.compile(r"([a-z]+)_([1-9][0-9]{0,17})")
@@ -65,3 +68,8 @@ def parse_id(node_type: type[Node], public: str) -> int:
         if node_type in (Alert, Delivery, Incident) or number <= _MAX_RECORD_ID
         else NO_SUCH_ID
     )
+
+
+def parse_position(public: str) -> int:
+    """An event or a comment goes by its place in the log."""
+    return int(public) if re.fullmatch("[0-9]{1,18}", public) else NO_SUCH_ID

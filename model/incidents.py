@@ -139,6 +139,7 @@ class TimelineKind(StrEnum):
     ESCALATED = "ESCALATED"
     ASSIGNED = "ASSIGNED"
     COMMENTED = "COMMENTED"
+    COMMENT_EDITED = "COMMENT_EDITED"
 
 
 class TimelineEntry(Value, frozen=True):
@@ -161,6 +162,8 @@ class IncidentEvent(Tagged, frozen=True):
     entry: TimelineEntry
     # For PROMOTED: all that are still open beneath the new roots, these first.
     alert_ids: Ids = ()
+    assignee_id: int | None = None
+    is_first_comment: bool = False
 
 
 class IncidentUpdate(Value, frozen=True):

@@ -6,7 +6,8 @@ All text in it is plain and untrusted. It is already cleared for its destination
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from model.alerts import AlertStatus, AlertType
+from model.activity import ActivityKind, Aspect, RuleSource
+from model.alerts import AlertStatus, AlertType, RunStatus
 from model.catalog import EntityKind
 from model.severity import Severity
 from model.shapes import Link
@@ -31,6 +32,7 @@ class NoticeKind(StrEnum):
     UNACKNOWLEDGED = "UNACKNOWLEDGED"
     ASSIGNED = "ASSIGNED"
     COMMENTED = "COMMENTED"
+    RULE_MATCHED = "RULE_MATCHED"
     SUITE_FAILED = "SUITE_FAILED"
     SUITE_PASSED = "SUITE_PASSED"
     QUALITY_DROPPED = "QUALITY_DROPPED"
@@ -111,6 +113,28 @@ class AlertFacts(Value, frozen=True):
     figures: Figures | None = None
 
 
+class EventFacts(Value, frozen=True):
+    """An event that a rule matched, with the result that it was, if it was one."""
+
+    id: str
+    rule_id: str
+    rule_name: str
+    source: RuleSource
+    kinds: tuple[ActivityKind, ...]
+    name: str
+    actor: str | None
+    is_bot: bool
+    changes: tuple[Aspect, ...]
+    statuses: tuple[RunStatus, ...]
+    severity: Severity | None
+    failures_in_a_row: int | None
+    run_name: str | None
+    started_at: datetime | None
+    ended_at: datetime | None
+    error_lines: tuple[str, ...]
+    figures: Figures | None
+
+
 class Cause(Value, frozen=True):
     # It is left out of an attempt once the destination may no longer see one of these.
     entity_ids: Ids
@@ -163,6 +187,7 @@ class Notice(Value, frozen=True, omit_defaults=True):
     incident: IncidentFacts | None = None
     # The other alerts of its incident that go in the same message.
     others: tuple["Notice", ...] = ()
+    event: EventFacts | None = None
     suite: SuiteFacts | None = None
     quality: QualityFacts | None = None
     checks: tuple[CheckFacts, ...] = ()

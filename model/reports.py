@@ -66,6 +66,8 @@ class PollReport(Value, frozen=True):
     source_oddrn: str
     # None when it worked.
     failure: PollFailure | None
+    # For a state other than success or failure, which says nothing of the source's health.
+    status: RunStatus | None = None
 
 
 class ColumnLineageReport(Value, frozen=True):

@@ -15,6 +15,7 @@ class AudienceKind(StrEnum):
     RECIPIENT = "RECIPIENT"
     VIEW_FOLLOWER = "VIEW_FOLLOWER"
     NAMESPACE_OWNER = "NAMESPACE_OWNER"
+    RULE = "RULE"
     ESCALATION = "ESCALATION"
     PARTICIPANT = "PARTICIPANT"
     OPERATOR = "OPERATOR"
@@ -31,6 +32,7 @@ class Audience(Value, frozen=True, omit_defaults=True):
     # For a custom address.
     cleared_namespace_ids: Ids = ()
     followed_id: int | None = None
+    rule_id: int | None = None
 
     @property
     def destination(self) -> str | None:
@@ -160,7 +162,7 @@ class Delivery(Value, frozen=True):
     due_at: datetime
     channel_id: int | None = None
     alert_id: int | None = None
-    # Those of one thread reach their destination in order.
+    # Those of one thread reach their destination in order. A rule's is its id, negated.
     thread_id: int | None = None
     # Its entity, then any test.
     entity_ids: Ids = ()

@@ -54,6 +54,7 @@ class Head(Value, frozen=True):
     # Whether each of its latest heads was a failure, oldest first.
     recent: tuple[bool, ...] = ()
     is_flapping: bool = False
+    failure_count: int = 0
 
 
 class Anomaly(Value, frozen=True):

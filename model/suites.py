@@ -62,6 +62,8 @@ class SuiteRun(Tagged, frozen=True):
     suite_id: int
     name: str | None
     results: tuple[Result, ...]
+    # Runs with a failure in a row, after and before this one.
+    streak: tuple[int, int] | None = None
 
 
 class ExecutionEnded(Tagged, frozen=True):

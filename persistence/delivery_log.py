@@ -60,7 +60,7 @@ _REQUEUE = text(
         UNION
         SELECT later.message_id FROM again, LATERAL (
             SELECT thread_id, destination, min(id) AS id FROM deliveries
-            WHERE message_id = again.message_id GROUP BY thread_id, destination
+            WHERE message_id = again.message_id AND thread_id > 0 GROUP BY thread_id, destination
         ) AS member
         JOIN deliveries AS later ON later.thread_id = member.thread_id AND later.id > member.id
             AND later.destination = member.destination AND later.status <> 'PENDING'
@@ -83,7 +83,8 @@ _DELETE_OLD = text(
             WHERE finished_at < :delivered_before AND (
                 finished_at < :failed_before OR status = 'DELIVERED' AND NOT EXISTS (
                     SELECT FROM deliveries AS failed
-                    WHERE failed.thread_id = deliveries.thread_id AND failed.status || '' = 'FAILED'
+                    WHERE failed.thread_id = deliveries.thread_id AND failed.thread_id > 0
+                        AND failed.status || '' = 'FAILED'
                         AND failed.status <> 'DELIVERED' AND failed.message_id IS NOT NULL
                         AND failed.destination = deliveries.destination
                         AND failed.id < deliveries.id

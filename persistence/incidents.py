@@ -16,6 +16,9 @@ _BY_ID = Query(Incident, "SELECT * FROM incidents WHERE id = ANY(:ids)")
 _TO_REMIND = Query(
     Incident, "SELECT * FROM incidents WHERE remind_at <= :now ORDER BY remind_at LIMIT :limit"
 )
+_COMMENTS = "SELECT * FROM timeline_entries WHERE kind = 'COMMENTED'"
+_COMMENT = Query(TimelineEntry, f"{_COMMENTS} AND number = :number")
+_ANY_COMMENT = Query(TimelineEntry, f"{_COMMENTS} AND incident_id = :incident_id LIMIT 1")
 _MERGES = "unnest(CAST(:ids AS bigint[]), CAST(:into_ids AS bigint[])) AS merge (id, into_id)"
 _FOLLOW_MERGES = text(
     f"""
@@ -51,14 +54,22 @@ def put(writes: Writes, incident: Incident) -> None:
     writes.put(tables.incidents, incident.id, incident)
 
 
-def add_entry(writes: Writes, entry: TimelineEntry) -> None:
-    writes.append(tables.timeline_entries, (entry,))
+def put_entry(writes: Writes, entry: TimelineEntry) -> None:
+    writes.put(tables.timeline_entries, entry.number, entry)
 
 
 async def by_id(sql: Sql, ids: Collection[int]) -> dict[int, Incident]:
     """Whether one exists at all is told by its alerts."""
     stored = {each.id: each for each in await _BY_ID.all(sql, ids=list(ids))} if ids else {}
     return {each: stored.get(each) or Incident.alone(each) for each in ids}
+
+
+async def comment(sql: Sql, number: int) -> TimelineEntry | None:
+    return await _COMMENT.first(sql, number=number)
+
+
+async def has_comment(sql: Sql, incident_id: int) -> bool:
+    return await _ANY_COMMENT.first(sql, incident_id=incident_id) is not None
 
 
 async def to_remind(sql: Sql, now: datetime, limit: int) -> list[Incident]:

@@ -10,10 +10,8 @@ from datetime import datetime
 from msgspec.structs import asdict
 from sqlalchemy import text
 
-from model.entity_sets import EntitySet
 from model.events import Event, LogEnd
 from persistence import tables
-from persistence.alert_criteria import is_member
 from persistence.database import Sql
 from persistence.rows import Query, Writes, columns
 
@@ -26,17 +24,6 @@ _AT = Query(Event, "SELECT * FROM events WHERE position = ANY(:positions)")
 _STAMP = text("SELECT stamp FROM events WHERE position = :position")
 _ALERT_ID = text(
     "SELECT CAST(body -> 'alert' ->> 'id' AS bigint) FROM events WHERE position = :position"
-)
-_OF_ENTITIES = Query(
-    Event,
-    f"""
-    SELECT event.* FROM unnest(CAST(:entity_ids AS integer[])) AS wanted (id), LATERAL (
-        SELECT * FROM events
-        WHERE entity_id = wanted.id AND position < :before
-            AND NOT {is_member("test_id", "hidden")}
-        ORDER BY position DESC LIMIT :limit
-    ) AS event
-    """,
 )
 # What the router has not passed stays. So does the last event, which idle cursors are checked by.
 _DELETE_OLDEST = text(
@@ -82,14 +69,6 @@ async def stamp_at(sql: Sql, position: int) -> int | None:
 async def alert_id_at(sql: Sql, position: int) -> int | None:
     alert_id: int | None = await sql.scalar(_ALERT_ID, {"position": position})
     return alert_id
-
-
-async def of_entities(
-    sql: Sql, entity_ids: Sequence[int], hidden: EntitySet, before: int, limit: int
-) -> list[Event]:
-    return await _OF_ENTITIES.all(
-        sql, entity_ids=entity_ids, hidden=hidden.bits, before=before, limit=limit
-    )
 
 
 async def delete_oldest(transaction: Sql, cutoff: datetime, limit: int) -> int:

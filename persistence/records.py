@@ -10,6 +10,7 @@ from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
 from model.health import SourceHealth
 from model.recipients import Following, RecipientConfig
+from model.rules import Rule
 from model.suites import SuitePolicy
 from model.values import Record
 from model.watches import JobWatch
@@ -33,6 +34,7 @@ _TABLES: dict[type[Record], Table] = {
     Following: tables.followings,
     SourceHealth: tables.source_healths,
     JobWatch: tables.job_watches,
+    Rule: tables.rules,
     SuitePolicy: tables.suite_policies,
 }
 _CHUNK = 10_000

@@ -23,6 +23,16 @@ _LAST_SNAPSHOTS = Query(
     """,
 )
 _DELETE_OLD_SNAPSHOTS = text("DELETE FROM snapshots WHERE at < :cutoff RETURNING 1")
+_PURGE = text(
+    """
+    WITH runs AS (DELETE FROM runs WHERE job_id = :id),
+    heads AS (DELETE FROM heads WHERE job_id = :id),
+    anomalies AS (DELETE FROM anomalies WHERE entity_id = :id),
+    scorings AS (DELETE FROM scorings WHERE entity_id = :id),
+    points AS (DELETE FROM quality_points WHERE entity_id = :id)
+    DELETE FROM shapes WHERE entity_id = :id RETURNING 1
+    """
+)
 _OF_ENTITIES = Query(StoredShape, "SELECT * FROM shapes WHERE entity_id = ANY(:entity_ids)")
 
 
@@ -50,3 +60,8 @@ async def last_snapshots(
 
 async def delete_old_snapshots(transaction: Sql, cutoff: datetime) -> None:
     await transaction.scalar(_DELETE_OLD_SNAPSHOTS, {"cutoff": cutoff})
+
+
+async def purge(transaction: Sql, entity_id: int) -> None:
+    """With all else that was reported of the entity."""
+    await transaction.scalar(_PURGE, {"id": entity_id})

@@ -4,6 +4,7 @@ from functools import partial
 from domain.alerts import lists, selection, tallies, triage
 from domain.alerts.lists import AlertList
 from model.access import Token, User
+from model.activity import Activity
 from model.alerts import (
     Alert,
     AlertCounts,
@@ -16,7 +17,6 @@ from model.alerts import (
     StatusChange,
 )
 from model.catalog import Direction, Entity
-from model.events import Activity
 from model.feed import AlertEvent, AlertEventBatch, EventCursor
 from model.ids import parse_id, public_id
 from model.incidents import TimelineEntry
@@ -101,10 +101,6 @@ async def status_history(context: Context, alert: Alert) -> list[StatusChange]:
 
 def lineage_path(context: Context, alert: Alert, way: Direction | None) -> list[Entity] | None:
     return selection.path_to_owned(context.viewer, alert, way)
-
-
-async def alert_of_activity(context: Context, activity: Activity) -> Alert | None:
-    return await context.load(lists.find_each, activity.alert_id) if activity.alert_id else None
 
 
 def alert_id_of_event(context: Context, event: AlertEvent) -> str:

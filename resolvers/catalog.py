@@ -3,7 +3,7 @@ from typing import Any
 
 from msgspec import UNSET, UnsetType
 
-from domain.catalog import activity, browsing, details, editing, handmade
+from domain.catalog import browsing, details, editing, handmade
 from model.catalog import (
     DataSource,
     Direction,
@@ -14,7 +14,6 @@ from model.catalog import (
     Owner,
     Tag,
 )
-from model.events import Activity
 from model.ids import parse_id
 from model.paging import Page, PageRequest
 from model.runs import Run
@@ -123,10 +122,6 @@ async def runs(context: Context, job: Entity, request: PageRequest) -> Page[Run]
     return await context.load(details.run_pages, job.id, request)
 
 
-async def activities(context: Context, entity: Entity, request: PageRequest) -> Page[Activity]:
-    return await context.load(activity.pages_of, entity.id, request)
-
-
 def _edit(
     name: str | UnsetType = UNSET,
     description: str | UnsetType | None = UNSET,
@@ -195,3 +190,7 @@ async def restrict_namespace(
 ) -> Namespace:
     number = parse_id(Namespace, namespace_id)
     return await editing.restrict_namespace(context.session, number, owner_names)
+
+
+async def purge(context: Context, entity_id: str) -> Entity:
+    return await editing.purge(context.session, parse_id(Entity, entity_id))

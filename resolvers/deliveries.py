@@ -5,12 +5,13 @@ from typing import Protocol
 
 from domain.alerts import lists
 from domain.notifications import history
+from domain.rules.editing import is_theirs
 from model.access import User
+from model.activity import Activity
 from model.alerts import Alert
 from model.channels import Channel
 from model.errors import NotFound
-from model.events import Activity
-from model.ids import parse_id
+from model.ids import parse_id, parse_position
 from model.messages import Failure
 from model.paging import Page, PageRequest
 from model.routing import (
@@ -100,9 +101,7 @@ async def redeliver_failed(context: Context, channel_id: str | None) -> int:
 
 async def replay(context: Context, position: str) -> Decision | None:
     context.viewer.require_admin("replay events")
-    number = (
-        int(position) if position.isascii() and position.isdigit() and len(position) < 19 else 0
-    )
+    number = parse_position(position)
     if not await context.service.router.replay(number):
         raise NotFound("No event with this number is set aside.", "event")
     return await context.load(history.decisions_at, number)
@@ -135,3 +134,8 @@ def address_of_verdict(context: Context, verdict: Verdict) -> str | None:
 async def delivery_of_verdict(context: Context, verdict: Verdict) -> Delivery | None:
     number = verdict.delivery_id
     return await context.load(history.find_deliveries, number) if number else None
+
+
+def rule_of_verdict(context: Context, verdict: Verdict) -> str | None:
+    rule = context.records.rules.get(verdict.audience.rule_id)
+    return rule.name if rule and is_theirs(context.viewer, rule) else None

@@ -17,7 +17,7 @@ from model.alerts import Alert, AlertCounts, AlertOrder, AlertView
 from model.catalog import Entity
 from model.errors import NotFound
 from model.feed import AlertEventBatch, EventCursor
-from model.ids import parse_id, public_id
+from model.ids import parse_id, parse_position, public_id
 from model.incidents import (
     Incident,
     IncidentFilter,
@@ -25,6 +25,7 @@ from model.incidents import (
     IncidentTally,
     IncidentUpdate,
     TimelineEntry,
+    TimelineKind,
 )
 from model.paging import Page, PageRequest
 from model.severity import Severity, worst
@@ -214,6 +215,14 @@ async def assign(context: Context, incident_id: str, user_id: str | None) -> Inc
 
 async def comment(context: Context, incident_id: str, text: str) -> Incident:
     return await working.comment(context.session, parse_id(Incident, incident_id), text)
+
+
+def comment_id(context: Context, entry: TimelineEntry) -> int | None:
+    return entry.number if entry.kind is TimelineKind.COMMENTED else None
+
+
+async def edit_comment(context: Context, comment: str, text: str) -> Incident:
+    return await working.edit_comment(context.session, parse_position(comment), text)
 
 
 async def resolve(context: Context, incident_id: str, note: str | None) -> Incident:

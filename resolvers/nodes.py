@@ -7,6 +7,7 @@ from domain.access.users import is_privy_to
 from domain.alerts import lists
 from domain.incidents import lists as incident_lists
 from domain.notifications import history
+from domain.rules.editing import is_theirs
 from model import ids
 from model.access import Token, User
 from model.alerts import Alert
@@ -15,10 +16,11 @@ from model.channels import Channel
 from model.incidents import Incident
 from model.paging import Page, PageRequest, page_by_name
 from model.routing import Delivery
+from model.rules import Rule
 from resolvers.context import Context
 from resolvers.filters import words
 
-Named = TypeVar("Named", bound=DataSource | Namespace | Owner | Tag | User | Token | Channel)
+Named = TypeVar("Named", bound=DataSource | Namespace | Owner | Tag | User | Token | Channel | Rule)
 
 
 def id_of(context: Context, node: ids.Node) -> str:
@@ -46,6 +48,9 @@ async def find(context: Context, public_id: str) -> ids.Node | None:
         return records.users.get(number) if is_privy_to(context.viewer, number) else None
     if issubclass(node_type, Channel):
         return records.live_channel(number)
+    if issubclass(node_type, Rule):
+        rule = records.rules.get(number)
+        return rule if rule and not rule.is_deleted and is_theirs(context.viewer, rule) else None
     if issubclass(node_type, Token):
         token = records.tokens.get(number)
         return token if token and is_privy_to(context.viewer, token.user_id) else None

@@ -9,6 +9,7 @@ from domain.quality import source_health, watch_settings
 from domain.quality.poll_failures import classify
 from model.alerts import AlertType, RunStatus
 from model.catalog import DataSource, Entity, EntityKind, LineageGraph
+from model.errors import Invalid
 from model.health import SourceHealth
 from model.ids import parse_id
 from model.reports import Batch, PollReport, RunReport
@@ -20,6 +21,8 @@ from model.watches import JobWatch
 from resolvers.context import Context
 from resolvers.ingestion import ingest
 from resolvers.outcomes import Outcome
+
+_POLL_STATES = (RunStatus.QUEUED, RunStatus.RUNNING, RunStatus.PARTIAL_SUCCESS, RunStatus.ABORTED)
 
 
 class ClauseInput(Protocol):
@@ -34,6 +37,7 @@ class ContractResultInput(Protocol):
     target_oddrn: str
     run_id: str
     ended_at: datetime
+    is_aborted: bool
     severity: Severity | None
 
     @property
@@ -64,13 +68,14 @@ async def report_contract(context: Context, given: ContractResultInput) -> Outco
         kind=EntityKind.DATA_CONTRACT,
         datasets=(checked_oddrn(given.target_oddrn, "input", "targetOddrn"),),
     )
+    outcome = RunStatus.FAILED if given.failed_clauses else RunStatus.SUCCESS
     run = RunReport(
         place="input",
         job_oddrn=oddrn,
         type=alert_type,
         key=digest((alert_type, run_id)),
         name=run_id,
-        status=RunStatus.FAILED if given.failed_clauses else RunStatus.SUCCESS,
+        status=RunStatus.ABORTED if given.is_aborted else outcome,
         started_at=None,
         ended_at=given.ended_at,
         reason=_violation(given.failed_clauses),
@@ -81,11 +86,21 @@ async def report_contract(context: Context, given: ContractResultInput) -> Outco
 
 
 async def report_poll(
-    context: Context, source_oddrn: str, is_success: bool, error: str | None
+    context: Context,
+    source_oddrn: str,
+    is_success: bool | None,
+    status: RunStatus | None,
+    error: str | None,
 ) -> Outcome:
     await context.service.intake.admit(context.session)
     source_oddrn = checked_oddrn(source_oddrn, "input", "dataSourceOddrn")
-    poll = PollReport("input", source_oddrn, None if is_success else classify(error))
+    if (is_success is None) == (status is None) or status not in (None, *_POLL_STATES):
+        raise Invalid(
+            f"Give `isSuccess`, or as `status` one of {', '.join(_POLL_STATES)}.", "input"
+        )
+    poll = PollReport(
+        "input", source_oddrn, classify(error) if is_success is False else None, status
+    )
     return await ingest(context, Batch("graphql", polls=(poll,)))
 
 

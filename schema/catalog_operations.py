@@ -160,6 +160,15 @@ class CatalogMutations:
 
     @mutation(
         EntityPayload,
+        "Removes for good what was reported of a deleted entity, and its recipients. Its ODDRN "
+        "stays, as a deleted placeholder. Needs ADMIN.",
+    )
+    @staticmethod
+    async def entity_purge(info: Info, id: EntityId) -> Any:
+        return await catalog.purge(info.context, id)
+
+    @mutation(
+        EntityPayload,
         "Takes an entity out of searches and lineage, and closes its alerts without claiming a "
         "recovery. Its history stays, and a newer report restores it. A VIEWER must own it.",
     )

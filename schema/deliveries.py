@@ -57,6 +57,7 @@ expose_enum(
     UNACKNOWLEDGED="Nobody acknowledged an incident in time.",
     ASSIGNED="An incident was assigned to the user.",
     COMMENTED="A comment mentions the user, or is on an incident of theirs.",
+    RULE_MATCHED="A rule matched an event.",
     SUITE_FAILED="A suite ran, and some of its checks fail.",
     SUITE_PASSED="A suite ran, and none of its checks failed.",
     QUALITY_DROPPED="A quality score fell.",
@@ -75,6 +76,7 @@ expose_enum(
     RECIPIENT="They are a recipient of the entity, its test, its group or a table that it writes.",
     VIEW_FOLLOWER="They follow a view that holds the alert.",
     NAMESPACE_OWNER="They own its restricted namespace, and no channel that is cleared heard.",
+    RULE="A rule that matched has them as a destination.",
     ESCALATION="Another channel escalates to it.",
     PARTICIPANT="They were mentioned or assigned, or acknowledged the incident.",
     OPERATOR="They are told when Tocsin itself has trouble.",
@@ -152,6 +154,9 @@ class AudienceDecision:
     user: User | None = computed(deliveries.user_of_verdict, "Null unless it is one.")
     address: str | None = computed(
         deliveries.address_of_verdict, "For mail. Null to all but them and admins."
+    )
+    rule_name: str | None = computed(
+        deliveries.rule_of_verdict, "Null unless it is the viewer's to see."
     )
     reason: Reason = plain("Why they were or were not told.")
     delivery: Delivery | None = computed(

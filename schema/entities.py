@@ -8,14 +8,22 @@ from strawberry.scalars import JSON
 from model import catalog as model
 from model.alerts import AlertOrder, RunStatus
 from model.catalog import Direction, EntityKind
-from model.events import ActivityKind
 from model.paging import PageRequest
 from model.severity import Severity
-from resolvers import alerts, catalog, deliveries, halts, impact, quality, recipients, suites
-from schema.alerts import Alert, AlertConnection, Filter, OrderBy, SchemaFinding
+from resolvers import (
+    activity,
+    alerts,
+    catalog,
+    halts,
+    impact,
+    quality,
+    recipients,
+    suites,
+)
+from schema.activity import ActivityConnection, ActivityWanted
+from schema.alerts import AlertConnection, Filter, OrderBy
 from schema.checks import Measurement
-from schema.common import Actor, Connection, CountedConnection, EntityRef, Node
-from schema.deliveries import NotificationDecision
+from schema.common import Connection, CountedConnection, EntityRef, Node
 from schema.fields import (
     After,
     First,
@@ -88,22 +96,6 @@ class Run:
     received_at: datetime = plain("When Tocsin first heard of it.")
 
 
-@strawberry.type(description="Something that happened to an entity.")
-class Activity:
-    kind: ActivityKind = plain("What happened.")
-    at: datetime = plain("When, by Tocsin's clock.")
-    actor: Actor | None = computed(alerts.actor, "Whose request caused it. Null for the clock.")
-    summary: str = plain("One plain sentence.")
-    alert: Alert | None = computed(
-        alerts.alert_of_activity, "As it is now. Null if none is concerned, or it has aged out."
-    )
-    findings: list[SchemaFinding] = plain("What broke, for SCHEMA_BROKEN.")
-    is_held: bool = plain("Whether a halt kept this from raising an alert.")
-    decision: NotificationDecision | None = computed(
-        deliveries.decision_of_activity, "Who was told of it. Null if it concerned nobody."
-    )
-
-
 @strawberry.type(description="An entity in a lineage graph.")
 class LineageNode:
     entity: EntityRef = plain("The entity. Its `alerts` and `openAlertCount` give its state.")
@@ -156,7 +148,6 @@ class Entity(Node):
     members: CountedConnection[EntityRef] = paged(catalog.members, "What it groups, by name.")
     groups: CountedConnection[EntityRef] = paged(catalog.groups, "The groups it is in, by name.")
     runs: Connection[Run] = paged(catalog.runs, "Its runs, latest first.")
-    activity: Connection[Activity] = paged(catalog.activities, "What happened to it, newest first.")
     watch: JobWatch = computed(quality.watch_of, "How its runs are watched, if it has any.")
     suite_policy: SuitePolicy | None = computed(suites.policy_of, "Null unless it is a suite.")
     quality_score: float | None = computed(
@@ -185,6 +176,17 @@ class Entity(Node):
     ) -> Any:
         request = PageRequest(first, after)
         return await alerts.alerts_of_entity(info.context, entity, filter, order_by, request)
+
+    @resolved(ActivityConnection, "What happened to it, newest first.")
+    @staticmethod
+    async def activity(
+        entity: Parent[model.Entity],
+        info: Info,
+        filter: ActivityWanted = None,
+        first: First = 50,
+        after: After = None,
+    ) -> Any:
+        return await activity.of_entity(info.context, entity, filter, PageRequest(first, after))
 
     @resolved(LineageGraph, "What it is made from, and what is made from it.")
     @staticmethod

@@ -3,7 +3,7 @@
 from model.access import Role
 from model.alerts import AlertOrder, AlertStatus, AlertType, AlertView, RunStatus, StatusReason
 from model.catalog import Direction, EntityKind
-from model.events import ActivityKind, AlertEventKind
+from model.events import AlertEventKind
 from model.halts import HaltDuration
 from model.health import PollFailure
 from model.recipients import RecipientScope
@@ -122,27 +122,6 @@ expose_enum(
     VIEWER="Reads, and works the alerts and entities that they own.",
 )
 expose_enum(
-    ActivityKind,
-    "What happened to an entity.",
-    ENTITY_CREATED="It was first declared or referred to.",
-    ENTITY_UPDATED="Its definition, owners, tags, links or namespace changed.",
-    ENTITY_DELETED="A person deleted it.",
-    ENTITY_RESTORED="A person or a newer report restored it.",
-    SCHEMA_BROKEN="Its schema changed incompatibly, whether or not that raised an alert.",
-    FAILURE_HELD="A halt held back a failed run or an anomaly.",
-    HALTS_CHANGED="A halt on it was set or cleared.",
-    SUITE_RAN="A run of this suite ended.",
-    QUALITY_DROPPED="Its quality score fell.",
-    ALERT_OPENED="An alert on it was raised.",
-    ALERT_RECURRED="An alert on it got another occurrence.",
-    ALERT_ESCALATED="An alert on it got worse.",
-    ALERT_RESOLVED="A person resolved an alert on it.",
-    ALERT_RESOLVED_AUTOMATICALLY="Tocsin closed an alert on it.",
-    ALERT_REOPENED="A person reopened an alert on it.",
-    ALERT_UPDATED="An alert on it changed in another way.",
-    ALERT_DELETED="A resolved alert on it aged out.",
-)
-expose_enum(
     EntityKind,
     "What an entity is.",
     TABLE="A table.",
@@ -175,6 +154,19 @@ expose_enum(
     TERM="A word of the business, with its meaning.",
     BUSINESS_RULE="Something that must hold, with the tests that check it.",
     TEST_SUITE="A group of tests.",
+    CHART="One chart of a dashboard.",
+    DASHBOARD_DATA_MODEL="What a dashboard's charts are drawn from.",
+    DATABASE="A database.",
+    DATABASE_SCHEMA="A schema of a database.",
+    DASHBOARD_SERVICE="A tool that has dashboards.",
+    PIPELINE_SERVICE="An orchestrator.",
+    ML_MODEL_SERVICE="A model registry.",
+    STORAGE_SERVICE="A store of files.",
+    METADATA_SERVICE="Another catalog.",
+    TAG="A label of a classification, with its meaning.",
+    CLASSIFICATION="A group of such labels.",
+    DATA_PRODUCT="Entities that are offered as one.",
+    ANNOUNCEMENT="A notice to the users of some data.",
     UNKNOWN="A placeholder, or something that its source could not classify.",
 )
 expose_enum(

@@ -113,11 +113,15 @@ class _IntoOutcome(FieldExtension):
         return value if isinstance(value, Outcome) else Outcome(value)
 
 
-def mutation(payload: type, description: str) -> _Decorator:
-    field = strawberry.mutation(
+def refusable(payload: type, description: str) -> _Decorator:
+    """A field whose payload has `userErrors`."""
+    field = strawberry.field(
         graphql_type=payload, description=description, extensions=[_IntoOutcome()]
     )
     return cast(_Decorator, field)
+
+
+mutation = refusable
 
 
 def result(

@@ -13,7 +13,7 @@ _MEMBERS = "The reported entities that it groups, such as a suite's tests. At mo
 
 @strawberry.input(description="An entity to make by hand.")
 class EntityCreateInput:
-    kind: EntityKind = plain("GLOSSARY, TERM, BUSINESS_RULE, TEST_SUITE or DOMAIN.")
+    kind: EntityKind = plain("A kind that no pipeline reports, such as GLOSSARY, DOMAIN or CHART.")
     name: str = plain("What to call it.")
     description: str | None = optional("What it means. Read it back as `shape.description`.")
     parent_id: strawberry.ID | None = optional(_PARENT)

@@ -85,6 +85,15 @@ class IncidentMutations:
     ) -> Any:
         return await incidents.comment(info.context, id, text)
 
+    @mutation(IncidentPayload, "Changes the text of one's own comment. It sends no mail.")
+    @staticmethod
+    async def incident_comment_update(
+        info: Info,
+        id: Annotated[strawberry.ID, about("A timeline entry's `commentId`.")],
+        text: Annotated[str, about("Up to 10,000 characters.")],
+    ) -> Any:
+        return await incidents.edit_comment(info.context, id, text)
+
     @mutation(IncidentPayload, "Resolves all of its open alerts that the viewer may work.")
     @staticmethod
     async def incident_resolve(info: Info, id: IncidentId, note: Note = None) -> Any:

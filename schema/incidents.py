@@ -62,6 +62,7 @@ expose_enum(
     ESCALATED="Nobody acknowledged it in time, so another channel was told.",
     ASSIGNED="Its assignee changed.",
     COMMENTED="A person wrote a comment.",
+    COMMENT_EDITED="Its author changed a comment, whose own entry now has the new text.",
 )
 
 
@@ -86,6 +87,9 @@ class Fold:
 
 @strawberry.type(description="Something that happened in an incident.")
 class TimelineEntry:
+    comment_id: strawberry.ID | None = computed(
+        incidents.comment_id, "Null unless it is a comment."
+    )
     kind: TimelineKind = plain("What happened.")
     at: datetime = plain("When, by Tocsin's clock.")
     actor: Actor | None = computed(alerts.actor, "Null unless a person did it.")

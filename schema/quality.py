@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import strawberry
 
+from model.alerts import RunStatus
 from model.severity import Severity
 from resolvers import quality
 from schema.catalog_operations import DataSourcePayload, EntityId, EntityPayload
@@ -28,13 +29,18 @@ class ContractResultInput:
     run_id: str = plain("Tells this validation from the contract's others.")
     ended_at: datetime = plain("When it was validated.")
     failed_clauses: list[FailedClauseInput] = plain("Empty when the contract was met.")
+    is_aborted: bool = plain("Whether it was broken off, and so decides nothing.", default=False)
     severity: Severity | None = optional("Omitted: the contract's or target's setting, else FAIL.")
 
 
 @strawberry.input(description="The outcome of one poll of a data source.")
 class PollInput:
     data_source_oddrn: str = plain("What was polled. An unknown data source is registered.")
-    is_success: bool = plain("Whether it worked.")
+    is_success: bool | None = optional("Whether it worked.")
+    status: RunStatus | None = optional(
+        "QUEUED, RUNNING, PARTIAL_SUCCESS or ABORTED, in place of `isSuccess`. Rules see such a "
+        "state, and it does not count towards the source's health."
+    )
     error: str | None = optional("Why not. It is classified, and never stored.")
 
 
@@ -60,7 +66,7 @@ class QualityMutations:
     @staticmethod
     async def poll_report(info: Info, input: Annotated[PollInput, about("The poll.")]) -> Any:
         return await quality.report_poll(
-            info.context, input.data_source_oddrn, input.is_success, input.error
+            info.context, input.data_source_oddrn, input.is_success, input.status, input.error
         )
 
     @mutation(

@@ -10,6 +10,7 @@ from model.errors import Invalid
 from model.text import parse_time
 from resolvers import nodes
 from schema.access import AccessMutations, AccessQueries
+from schema.activity import ActivityQueries, ActivitySubscriptions
 from schema.alert_operations import AlertMutations, AlertQueries, AlertSubscriptions
 from schema.catalog_operations import CatalogMutations, CatalogQueries
 from schema.channel_operations import ChannelMutations, ChannelQueries
@@ -26,6 +27,7 @@ from schema.ingestion import IngestionMutations, IngestionQueries
 from schema.insights import InsightQueries
 from schema.quality import QualityMutations
 from schema.recipients import RecipientMutations, RecipientQueries
+from schema.rules import RuleMutations, RuleQueries
 from schema.suites import SuiteMutations
 
 
@@ -35,6 +37,8 @@ class Query(
     IncidentQueries,
     ImpactQueries,
     InsightQueries,
+    ActivityQueries,
+    RuleQueries,
     CatalogQueries,
     HaltQueries,
     AccessQueries,
@@ -53,6 +57,7 @@ class Query(
 class Mutation(
     AlertMutations,
     IncidentMutations,
+    RuleMutations,
     CatalogMutations,
     HaltMutations,
     AccessMutations,
@@ -68,7 +73,7 @@ class Mutation(
 
 
 @strawberry.type(description="Live changes. They end with an error when the token does.")
-class Subscription(AlertSubscriptions, IncidentSubscriptions):
+class Subscription(AlertSubscriptions, IncidentSubscriptions, ActivitySubscriptions):
     pass
 
 

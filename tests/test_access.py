@@ -139,6 +139,8 @@ async def test_an_ingestion_token_reads_only_the_gate_and_changes_nothing_else(a
         if name == "gate":
             continue
         needed = [f'{arg}: "x"' for arg in field.args if is_required_argument(field.args[arg])]
+        if name == "ruleBacktest":
+            needed = ['input: {name: "x", source: ALL, destinations: [{relation: ADMINS}]}']
         call = f"{name}({needed[0]})" if needed else name
         assert await producer.error_code(f"{{ {call} {{ __typename }} }}") == "FORBIDDEN", name
     assert (

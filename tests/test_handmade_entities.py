@@ -39,7 +39,7 @@ async def test_a_term_is_made_changed_and_deleted(admin):
     assert await editor.refusal("entityUpdate", id=term, input={"name": "Back"}) == "INVALID"
     activity = (await editor.node(term, "Entity", "activity { nodes { kind } }"))["activity"]
     kinds = [each["kind"].removeprefix("ENTITY_") for each in activity["nodes"]]
-    assert kinds == ["DELETED", "UPDATED", "UPDATED", "CREATED"]
+    assert kinds == ["SOFT_DELETED", "UPDATED", "UPDATED", "CREATED"]
 
 
 async def test_what_cannot_be_made_or_changed_by_hand(admin):

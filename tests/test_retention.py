@@ -100,4 +100,4 @@ async def test_what_the_router_has_not_passed_stays(server, admin, sql):
         await admin.ingest(run("load", "FAILED", 1), run("load", "SUCCESS", 2))
         await age(server, days=31)
         assert len(await admin.alerts()) == 1
-        assert await sql.fetchval("SELECT count(*) FROM events WHERE entity_id IS NOT NULL") == 2
+        assert await sql.fetchval("SELECT count(*) FROM events WHERE entity_id IS NOT NULL") == 4

@@ -243,7 +243,7 @@ async def test_change_recipients_of_a_schema_hear_of_all_beneath_but_not_of_row_
     await admin.do("entityDelete", id=await admin.id_of("t"))
     await notifying.settle()
     assert sorted(each["data"]["sentence"] for each in hook.accepted) == [
-        "t changed: definition.",
+        "t changed: columns (added b).",
         "t was deleted.",
     ]
 

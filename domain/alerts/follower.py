@@ -9,6 +9,7 @@ from pyroaring import BitMap
 from domain.access.session import Session
 from domain.alerts.selection import cursor_at_end, select_for
 from domain.state.mirror import Mirror
+from model.activity import Activity
 from model.alerts import AlertFilter, AlertView
 from model.entity_sets import NO_ENTITIES
 from model.events import AlertChange, Event
@@ -18,7 +19,7 @@ from persistence.alert_criteria import Criteria, as_test
 
 
 class Frame(NamedTuple):
-    events: Sequence[AlertEvent | IncidentUpdate]
+    events: Sequence[AlertEvent | IncidentUpdate | Activity]
     renderings: dict[Hashable, Any]
 
 

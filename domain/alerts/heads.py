@@ -14,12 +14,15 @@ from domain.incidents.dating_rules import RUN_TYPES
 from domain.state.change import Change
 from model.alerts import Alert, AlertType, RunStatus, StatusReason
 from model.catalog import Entity
+from model.events import RunRecorded
 from model.reports import RunReport
 from model.runs import Head, Run
 from model.severity import worst
 from model.suites import Result
 from model.values import digest
 from persistence import runs
+
+_REASON_IN_EVENT = 2_000
 
 
 def target_ids(job: Entity, alert_type: AlertType) -> tuple[int, ...]:
@@ -74,8 +77,11 @@ class Heads:
         tracking = self._ledger.tracking
         if run.type is AlertType.FAILED_JOB and run.status.is_finished:
             tracking.runs.append(run)
-        if leader and run.is_decisive and run.order < leader.order:
+        is_late = leader is not None and run.is_decisive and run.order < leader.order
+        if is_late:
             tracking.late_job_ids.add(job.id)
+        if known is None or known.status is not run.status:
+            self._log_result(job, run, head, is_late)
 
         if leader is None or leader.key != run.key:
             if run.is_decisive and (leader is None or run.order >= leader.order):
@@ -93,12 +99,39 @@ class Heads:
             corrected = replace(
                 head,
                 run_key=successor.key if successor else None,
+                failure_count=(head.failure_count or 1)
+                if successor and successor.is_failure
+                else 0,
                 settled_ids=head.settled_ids if is_same_failure else (),
             )
             reason = StatusReason.RECOVERED if successor is run else StatusReason.RUN_CORRECTED
             self._reconcile(corrected, reason, is_history)
             if successor:
                 self._note_result(job, successor, leader)
+
+    def _log_result(self, job: Entity, run: Run, head: Head, is_late: bool) -> None:
+        targets = self._change.records.entities.each(target_ids(job, run.type))
+        is_held = run.status is not RunStatus.SUCCESS and all(
+            self._holds.is_held(run.type, each, job) for each in targets
+        )
+        before = head.failure_count
+        streak = (
+            (before + 1 if run.is_failure else 0, before)
+            if run.is_decisive and not is_late
+            else None
+        )
+        if run.reason and len(run.reason) > _REASON_IN_EVENT:
+            run = replace(run, reason=run.reason[:_REASON_IN_EVENT])
+        self._change.log_later(RunRecorded(run, streak, is_late, is_held), job.id)
+
+    def count_suite_run(self, suite_id: int, has_failure: bool) -> tuple[int, int]:
+        """Its runs with a failure in a row, after and before this one."""
+        key = (suite_id, AlertType.FAILED_DQ_TEST)
+        head = self._heads.get(key) or Head(*key)
+        count = head.failure_count + 1 if has_failure else 0
+        if count != head.failure_count:
+            self._keep(replace(head, failure_count=count))
+        return count, head.failure_count
 
     def _note_result(self, test: Entity, run: Run, before: Run | None) -> None:
         if run.type is not AlertType.FAILED_DQ_TEST:

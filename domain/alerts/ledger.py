@@ -71,7 +71,7 @@ class Ledger:
         self.tracking = Tracking(change)
         self._loaded: set[int] = set()
         self._open: defaultdict[int, dict[AlertKey, Alert]] = defaultdict(dict)
-        self._entries: list[Entry] = []
+        self.entries: list[Entry] = []
         # By alert id, those of the batch in hand.
         self._batch: dict[int, Entry] = {}
         self._occurrences: list[Occurrence] = []
@@ -146,7 +146,7 @@ class Ledger:
         """Log what a halt kept back, so that people can see why they were not told."""
         alert = self._open_for(seen)
         held = FailureHeld(seen.summary, alert.id if alert else None)
-        self._change.log(held, seen.entity_id, seen.test_id)
+        self._change.log_later(held, seen.entity_id, seen.test_id)
 
     def set_status(
         self,
@@ -201,14 +201,14 @@ class Ledger:
         entries, self._batch = list(self._batch.values()), {}
         for entry in entries:
             entry.actor_id = self._change.actor_id
-        self._entries += entries
+        self.entries += entries
         return entries
 
     async def regroup(self, faults: Iterable[Fault]) -> None:
         """Put each one's alert in its incident. One that changed anyway gets no second event."""
         wanted = {fault.id: fault.incident_id for fault in faults if not fault.is_held}
         latest: dict[int, Alert] = {}
-        for entry in self._entries:
+        for entry in self.entries:
             alert = entry.after
             entry.before = latest.get(alert.id, entry.before)
             if wanted.get(alert.id, alert.incident_id) != alert.incident_id:
@@ -240,7 +240,7 @@ class Ledger:
 
     async def finish(self) -> None:
         self.end_batch()
-        for entry in self._entries:
+        for entry in self.entries:
             self._log(entry)
         kept, counts = OCCURRENCES_KEPT_AT_EACH_END, self._counts
         alerts.add_occurrences(

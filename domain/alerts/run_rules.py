@@ -85,4 +85,11 @@ def led_by(head: Head, run: Run) -> Head:
     elif recent[-2:] == (False, True):
         openings = sum(now and not before for before, now in pairwise(recent))
         is_flapping = is_flapping or openings >= _FLAPPING_OPENINGS
-    return replace(head, run_key=run.key, settled_ids=(), recent=recent, is_flapping=is_flapping)
+    return replace(
+        head,
+        run_key=run.key,
+        settled_ids=(),
+        recent=recent,
+        is_flapping=is_flapping,
+        failure_count=head.failure_count + 1 if run.is_failure else 0,
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from domain.activity.entity_changes import column_changes, part_digests
 from domain.catalog.breaks import find_breaks
 from domain.catalog.homes import forget_references, refer_to
 from domain.state.change import Change
@@ -69,6 +70,8 @@ class Declarations:
         )
         if earlier:
             forget_references(change, source_id, earlier.linked_ids - declaration.linked_ids)
+        if before and before.fields != shape.fields:
+            change.column_changes[entity.id] = column_changes(before.fields, shape.fields)
         self._shapes[entity.id, source_id] = shape
         shapes.put(change.writes, StoredShape(entity.id, source_id, shape))
         return entity, find_breaks(before, shape, change.records.entities.find) if before else []
@@ -87,6 +90,7 @@ class Declarations:
             name=shape.name,
             kind=shape.kind,
             definition_digest=_definition_digest(shape),
+            part_digests=part_digests(shape),
             owner_ids=change.ids_of(Owner, shape.owners),
             tag_ids=change.ids_of(Tag, shape.tags),
             input_ids=ids(shape.upstream),

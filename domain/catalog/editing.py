@@ -12,8 +12,10 @@ from domain.catalog.handmade import MOVING, is_handmade, with_descendants
 from domain.catalog.homes import move_under, restricted_around
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.errors import Invalid
+from model.recipients import RecipientConfig
 from model.severity import Severity
 from model.text import MAX_NAME, checked_oddrn, clean_optional, http_link, typed_text
+from persistence import shapes
 
 
 async def assign_owners(session: Session, entity_id: int, names: Sequence[str]) -> Entity:
@@ -81,6 +83,25 @@ async def set_deleted(session: Session, entity_id: int, is_deleted: bool) -> Ent
             async with Reconciler(change) as reconciler:
                 await reconciler.follow_edits()
         return entity
+
+
+async def purge(session: Session, entity_id: int) -> Entity:
+    """Only its ODDRN stays, as a deleted placeholder. Its closed alerts age out as others do."""
+    async with session.change() as (change, viewer):
+        entity = viewer.find(Entity, entity_id, "id")
+        viewer.require_admin("purge entities")
+        if not entity.is_deleted or entity.is_placeholder:
+            raise Invalid("Only a deleted entity that is no placeholder can be purged.", "id")
+        await shapes.purge(change.sql, entity.id)
+        if (config := change.records.recipient_config(entity.id)).recipients:
+            change.save(RecipientConfig(entity.id, config.version + 1))
+        namespace_id, at = entity.assigned_namespace_id, entity.deleted_at
+        bare = Entity(entity.id, entity.oddrn, entity.home_id, assigned_namespace_id=namespace_id)
+        # A test is hidden with its datasets, and must stay so without them.
+        for each in restricted_namespaces(change.records):
+            if entity.id in hidden_entities(change.mirror, frozenset({each})).ids:
+                bare = replace(bare, assigned_namespace_id=each)
+        return change.edit(bare, deleted_at=at)
 
 
 async def create_source(

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from pyroaring import BitMap
+from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
 from model.catalog import Entity, EntityKind
 from model.values import Ids
+
+_NONE = FrozenBitMap()
 
 
 def _optional(key: int | None) -> Ids:
@@ -25,6 +27,10 @@ class Grouping:
             self._members[key].discard(after.id)
         for key in self._keys_of(after):
             self._members[key].add(after.id)
+
+    def of(self, key: int) -> AbstractBitMap:
+        """Valid until the next change."""
+        return self._members.get(key, _NONE)
 
     def having(self, keys: Iterable[int]) -> BitMap:
         return BitMap.union(BitMap(), *(self._members[key] for key in keys if key in self._members))

@@ -26,7 +26,9 @@ class Relations:
 
     def _naming(self, entity: Entity, grouping: str, attribute: str) -> list[int]:
         """Those whose `attribute` holds the entity."""
-        stored, drafted = (getattr(each, grouping).having([entity.id]) for each in self._indexes)
+        stored, drafted = (getattr(each, grouping).of(entity.id) for each in self._indexes)
+        if not (stored or drafted):
+            return []
         was = self._mirror.records.entities
         return [
             other.id
@@ -35,6 +37,8 @@ class Relations:
         ]
 
     def _live(self, *ids: int) -> list[Entity]:
+        if not ids:
+            return []
         return [each for each in self._entities.each(sorted(set(ids))) if not each.is_deleted]
 
     def tests_of(self, dataset: Entity) -> list[Entity]:

@@ -42,6 +42,7 @@ _ENTRIES = {
     TimelineKind.ESCALATED: "Not acknowledged in time, and escalated to {channel}.",
     TimelineKind.ASSIGNED: "Assigned to {user}.",
     TimelineKind.COMMENTED: "{text}",
+    TimelineKind.COMMENT_EDITED: "A comment was edited.",
 }
 
 

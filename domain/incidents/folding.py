@@ -48,6 +48,20 @@ class Folding:
                 moved, Search(change.mirror, faults, self._limits[0], added, change.records)
             )
         await self.grouping.finish(self._ledger)
+        self._mark_entries()
+
+    def _mark_entries(self) -> None:
+        """Rules read an alert's assignee, and whether it was the last of its incident."""
+        last_ended = {}
+        for entry in self._ledger.entries:
+            before, alert = entry.before, entry.after
+            entry.marks["assignee_id"] = self.grouping[alert.incident_id].assignee_id
+            if before and before.is_open and not alert.is_open:
+                last_ended[alert.incident_id] = entry
+        for incident_id, entry in last_ended.items():
+            members = self._faults.in_incident(incident_id)
+            is_live = any((f.is_open and not f.is_held) or f.is_flapping for f in members)
+            entry.marks["ends_incident"] = not is_live
 
     @property
     def _limits(self) -> tuple[int, int]:

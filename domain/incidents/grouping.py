@@ -44,12 +44,19 @@ class Grouping:
         return incident
 
     def note(
-        self, incident_id: int, kind: TimelineKind, alert_ids: Ids = (), **rest: object
+        self,
+        incident_id: int,
+        kind: TimelineKind,
+        alert_ids: Ids = (),
+        is_first_comment: bool = False,
+        **rest: object,
     ) -> None:
         entry = TimelineEntry(
             incident_id, kind, self._change.now, alert_id=next(iter(alert_ids), None)
         )
-        self._events.append(IncidentEvent(replace(entry, **rest), alert_ids))
+        self._events.append(
+            IncidentEvent(replace(entry, **rest), alert_ids, None, is_first_comment)
+        )
 
     def is_root_open(self, incident: Incident) -> bool:
         root = self._faults.get(incident.root_id)
@@ -155,5 +162,10 @@ class Grouping:
         for event in self._events:
             incident_id = self[event.entry.incident_id].id
             entry = replace(event.entry, incident_id=incident_id, number=change.position + 1)
-            incidents.add_entry(change.writes, entry)
-            change.log(replace(event, entry=entry))
+            incidents.put_entry(change.writes, entry)
+            incident = self[incident_id]
+            lead = self._faults.get(incident.root_id) or next(
+                iter(self._faults.in_incident(incident_id)), None
+            )
+            about = entry.entity_ids or (lead.entity_ids if lead else ())
+            change.log(replace(event, entry=entry, assignee_id=incident.assignee_id), *about)

@@ -64,9 +64,16 @@ class _Desk:
         )
 
     def note(
-        self, incident: Incident, kind: TimelineKind, alert_ids: Ids = (), **rest: object
+        self,
+        incident: Incident,
+        kind: TimelineKind,
+        alert_ids: Ids = (),
+        is_first_comment: bool = False,
+        **rest: object,
     ) -> None:
-        self.grouping.note(incident.id, kind, alert_ids, actor_id=self.viewer.user.id, **rest)
+        self.grouping.note(
+            incident.id, kind, alert_ids, is_first_comment, actor_id=self.viewer.user.id, **rest
+        )
 
 
 @asynccontextmanager
@@ -133,12 +140,30 @@ async def comment(session: Session, incident_id: int, text: str) -> Incident:
         desk.note(
             incident,
             TimelineKind.COMMENTED,
+            is_first_comment=not await incidents.has_comment(desk.change.sql, incident.id),
             text=text,
             user_ids=_mentioned(desk.change, text),
             entity_ids=root.entity_ids
             if root and desk.viewer.sight.sees_all(root.entity_ids)
             else visible[0].entity_ids,
         )
+        return incident
+
+
+async def edit_comment(session: Session, number: int, text: str) -> Incident:
+    async with _desk(session) as desk:
+        viewer, written = desk.viewer, await incidents.comment(desk.change.sql, number)
+        if written is None or not viewer.sight.sees_all(written.entity_ids):
+            raise NotFound("There is no such comment.", "id")
+        incident, _ = await desk.find(written.incident_id, "id")
+        if written.actor_id != viewer.user.id:
+            raise Forbidden("Only its author can edit a comment.", "id")
+        text = typed_text(text, MAX_NOTE, "text")
+        if text != written.text:
+            edited = replace(written, text=text, user_ids=_mentioned(desk.change, text))
+            incidents.put_entry(desk.change.writes, edited)
+            same = {name: getattr(edited, name) for name in ("text", "user_ids", "entity_ids")}
+            desk.note(incident, TimelineKind.COMMENT_EDITED, **same)
         return incident
 
 

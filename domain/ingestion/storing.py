@@ -9,7 +9,7 @@ from domain.catalog.declarations import Declarations
 from domain.catalog.homes import refer_to, refer_to_job, source_above
 from domain.impact.columns import statement_of
 from domain.ingestion.slices import Slice
-from domain.quality.source_health import record_poll
+from domain.quality.source_health import record_poll, record_reported_poll
 from domain.state.change import Change
 from domain.state.records import Records
 from model.access import Token
@@ -131,7 +131,7 @@ class _Storing:
         for poll in part.polls:
             if sources.may_write_to(token, poll.source_oddrn):
                 polled = self._source(token, poll.source_oddrn)
-                await record_poll(change, reconciler, polled.id, token, poll.failure)
+                await record_reported_poll(change, reconciler, polled, token, poll)
             else:
                 refuse(poll.place, poll.source_oddrn)
 

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from domain.activity.facts import Annotator
 from domain.alerts.holds import Holds
 from domain.notifications import verdicts
 from domain.notifications.briefings import Briefings
@@ -84,10 +85,20 @@ class AlertRouting:
         still_open = [alert for alert in found if alert.id not in halted]
         await self._load_occurrences(still_open)
         await self._briefings.load(still_open, [alert.id for alert in still_open])
+        annotator = Annotator(self._round.store.mirror)
         for alert in sorted(still_open, key=lambda each: (self._follows(each), each.id)):
             change = AlertChange(AlertEventKind.OPENED, alert)
             at, position = self._round.now, positions[alert.id]
-            event = Event(position, 0, at, None, alert.entity_id, alert.test_id, change)
+            event = annotator.annotated(
+                Event(
+                    position=position,
+                    stamp=0,
+                    at=at,
+                    entity_id=alert.entity_id,
+                    test_id=alert.test_id,
+                    body=change,
+                )
+            )
             self._failure(event, change, NoticeKind.OPENED, self._outside_runs, _OLD_FAILURES)
         await routing.undefer(self._round.sql, positions.keys() - halted)
 
@@ -139,6 +150,7 @@ class AlertRouting:
             [
                 *this_round.audiences.of_failure(event.position, about, alert.severity),
                 *self._briefings.escalated_to(alert),
+                *this_round.of_rules(event),
             ],
             about,
             Circumstances(

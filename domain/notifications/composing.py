@@ -15,7 +15,8 @@ from persistence.outbox import Member
 def thread_of(members: Sequence[Member]) -> int | None:
     """None for a digest, and for what is not about an alert."""
     is_one = len({(each.thread_id, each.bundle) for each in members}) == 1
-    return members[0].thread_id if is_one else None
+    thread_id = members[0].thread_id
+    return thread_id if is_one and thread_id and thread_id > 0 else None
 
 
 def without_hidden(member: Member, sight: Sight) -> Member:

@@ -60,4 +60,4 @@ class Escalations:
             entry = TimelineEntry(
                 key[0], TimelineKind.ESCALATED, self._round.now, -delivery_id, channel_id=key[1]
             )
-            incidents.add_entry(self._round.writes, entry)
+            incidents.put_entry(self._round.writes, entry)

@@ -7,12 +7,13 @@ from domain.notifications.alert_routing import AlertRouting
 from domain.notifications.incident_messages import IncidentMessages
 from domain.notifications.quality_messages import route_drop
 from domain.notifications.round import Round, Subject
+from domain.notifications.rule_messages import RuleMessages
 from domain.notifications.suite_messages import SuiteMessages
 from domain.notifications.verdicts import Circumstances
+from model.activity import Aspect
 from model.catalog import Entity
 from model.events import (
     AlertChange,
-    Aspect,
     EntityChange,
     EntityEventKind,
     Event,
@@ -30,9 +31,7 @@ _ALREADY_OVER = [Verdict(Audience(AudienceKind.NONE), Reason.ALREADY_OVER)]
 
 def _is_a_modification(change: EntityChange) -> bool:
     """Not what moves with every poll, nor a mere mention of a placeholder."""
-    if change.entity.is_placeholder and change.aspects == (Aspect.PLACEMENT,):
-        return False
-    return change.kind is not EntityEventKind.UPDATED or change.aspects != (Aspect.METRICS,)
+    return bool(change.kinds) and change.aspects != (Aspect.METRICS,)
 
 
 class EventRouting:
@@ -62,6 +61,7 @@ class EventRouting:
         for event in events:
             if isinstance(event.body, IncidentEvent):
                 await IncidentMessages(self._round).route(event.position, event.body)
+        RuleMessages(self._round).route(events)
 
     async def _execution(self, ended: Event, events: Sequence[Event]) -> None:
         """A change that waited is dropped if its alert closed or reopened in the meantime."""
@@ -91,7 +91,7 @@ class EventRouting:
     def _about(self, event: Event) -> list[Entity]:
         """The event's entity, then its test if it has one."""
         entities = self._round.store.mirror.records.entities
-        return entities.each(filter(None, (event.entity_id, event.test_id)))
+        return entities.each(event.entity_ids)
 
     def _modification(self, event: Event, edit: EntityChange) -> None:
         this_round, about = self._round, self._about(event)

@@ -6,15 +6,17 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from domain.access.visibility import Sight
+from domain.activity.wording import named_changes
 from domain.alerts.wording import short_name
 from domain.catalog.relations import Relations
 from domain.quality import check_wording
 from domain.state.store import Store
+from model.activity import Aspect
 from model.alerts import Alert, AlertType, AnomalyDetails, Occurrence, RunDetails, StatusReason
 from model.catalog import Direction, Entity, EntityKind
 from model.channels import Channel
 from model.checks import Measurement
-from model.events import Aspect, EntityChange, EntityEventKind
+from model.events import EntityChange, EntityEventKind
 from model.ids import public_id
 from model.incidents import Incident
 from model.messages import AlertFacts, EntityFacts, Figures, Notice, NoticeKind
@@ -77,7 +79,11 @@ def _error_lines(occurrence: Occurrence) -> tuple[str, ...]:
     else:
         lines = occurrence.description.splitlines()[1:]
     said = (details.url, details.summary) if isinstance(details, AnomalyDetails) else ()
-    kept = (line.rstrip() for line in lines if line.strip() and line not in said)
+    return error_lines_of(line for line in lines if line not in said)
+
+
+def error_lines_of(lines: Iterable[str]) -> tuple[str, ...]:
+    kept = (line.rstrip() for line in lines if line.strip())
     return tuple(clean(line, _ERROR_LINE_LENGTH) for line in islice(kept, _ERROR_LINES))
 
 
@@ -212,15 +218,17 @@ class Notices:
 
     def of_entity(self, at: datetime, change: EntityChange, reader: Reader) -> Notice:
         entity = self._mirror.records.entities[change.entity.id]
-        aspects = [each.lower() for each in change.aspects if each is not Aspect.METRICS]
+        changes = named_changes(
+            tuple(each for each in change.aspects if each is not Aspect.METRICS), change.columns
+        )
         happened = (
             "changed" if change.kind is EntityEventKind.UPDATED else f"was {change.kind.lower()}"
         )
-        is_deleted = change.kind is EntityEventKind.DELETED
+        is_deleted = change.kind in (EntityEventKind.DELETED, EntityEventKind.PURGED)
         return Notice(
             kind=NoticeKind.ENTITY_DELETED if is_deleted else NoticeKind.ENTITY_CHANGED,
             at=at,
-            sentence=f"{short_name(entity)} {happened}{': ' * bool(aspects)}{', '.join(aspects)}.",
+            sentence=f"{short_name(entity)} {happened}{changes}.",
             entity=self.entity_facts(entity, reader),
             links=(self.link_to(entity),),
         )

@@ -10,8 +10,11 @@ from domain.notifications import verdicts
 from domain.notifications.audiences import Audiences
 from domain.notifications.notices import Notices, Reader
 from domain.notifications.verdicts import Circumstances
+from domain.rules.destinations import Destinations
+from domain.rules.matching import rule_book
 from domain.state.store import Store
 from model.catalog import Entity
+from model.events import Event
 from model.messages import Notice, NoticeKind
 from model.routing import Audience, Decision, Delivery, Reason, Verdict
 from persistence import outbox, routing
@@ -25,7 +28,7 @@ class Routing(NamedTuple):
 
     bundle: str | None = None
     thread_id: int | None = None
-    # Set for one that waits for its incident's digest.
+    # Set for one that waits for a digest: of its thread, or else of a rule.
     due_at: datetime | None = None
 
 
@@ -54,6 +57,9 @@ class Round:
         self.is_sending = is_sending
         self.audiences = Audiences(store)
         self.notices = Notices(store, base_url)
+        self.rules = rule_book(store.mirror)
+        self.destinations = Destinations(store.mirror, self.audiences)
+        self.decisions: dict[int, Decision] = {}
         self.writes = Writes()
         self.deliveries: list[Delivery] = []
         # How far the log is routed once this commits.
@@ -73,15 +79,18 @@ class Round:
         is_for_people = self.audiences.kind_of_channel(audience).is_for_people
         title = subject.title if is_for_people else None
         # For people, bundles are made up as they are sent, so that a storm can still merge them.
-        message = title if is_for_people else way.bundle
+        is_scheduled = way.due_at is not None and way.thread_id is None
+        message = None if is_scheduled else title if is_for_people else way.bundle
         notice = subject.write(self.reader(audience))
+        if way.due_at and not is_scheduled:
+            notice = replace(notice, kind=NoticeKind.FOLLOWED)
         self.deliveries.append(
             Delivery(
                 id=delivery_id,
                 destination=destination,
-                notice=replace(notice, kind=NoticeKind.FOLLOWED) if way.due_at else notice,
+                notice=notice,
                 created_at=self.now,
-                queued_at=self.now,
+                queued_at=way.due_at if way.due_at and is_scheduled else self.now,
                 due_at=way.due_at or self.now,
                 thread_id=way.thread_id,
                 channel_id=audience.channel_id,
@@ -97,15 +106,29 @@ class Round:
         )
         return delivery_id
 
-    def bundle_of(self, delivery_id: int) -> str | None:
-        return self.deliveries[delivery_id - self._state.last_delivery_id - 1].bundle
+    def delivery(self, delivery_id: int) -> Delivery:
+        return self.deliveries[delivery_id - self._state.last_delivery_id - 1]
+
+    def of_rules(self, event: Event) -> list[Audience]:
+        rules = self.rules.matching(event)
+        return [
+            each for rule in rules for each in self.destinations.of(rule, event) if not rule.digest
+        ]
 
     def decide(
-        self, position: int, kind: str, found: Sequence[Verdict], alert_id: int | None = None
+        self,
+        position: int,
+        kind: str,
+        found: Sequence[Verdict],
+        alert_id: int | None = None,
+        is_addition: bool = False,
     ) -> None:
         # An opening that concerned nobody is kept too, so that "why not me?" has an answer.
         if found or kind is NoticeKind.OPENED:
             decision = Decision(position, alert_id, self.now, kind, tuple(found))
+            if (earlier := self.decisions.get(position)) and is_addition:
+                decision = replace(earlier, verdicts=(*earlier.verdicts, *found))
+            self.decisions[position] = decision
             routing.put_decision(self.writes, decision)
 
     def tell(

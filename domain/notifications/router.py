@@ -94,6 +94,14 @@ class Router:
             this_round.sql, first, last
         )
 
+    def _end_of_slice(self, first: int, end: int) -> int:
+        """A recent commit is routed whole, so that a result and its alert make one mail."""
+        last = min(end, first + _SLICE - 1)
+        beyond = self._store.mirror.recent(last, min(end, last + 4 * _SLICE)) or []
+        return max(
+            (each.position for each in beyond if each.stamp == beyond[0].stamp), default=last
+        )
+
     async def _route_slice(self) -> bool:
         """Returns whether there is more to route."""
         first = last = 0
@@ -103,7 +111,7 @@ class Router:
                 if this_round is None or this_round.position >= end:
                     return False
                 first = this_round.position + 1
-                last = first if first <= self._careful_until else min(end, first + _SLICE - 1)
+                last = first if first <= self._careful_until else self._end_of_slice(first, end)
                 if self._failures >= _TRIES_ALONE:
                     await self._set_aside(this_round, first)
                 elif this_round.audiences.can_be_any:

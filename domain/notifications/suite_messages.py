@@ -122,7 +122,7 @@ class SuiteMessages:
                 )
                 if (
                     verdict.delivery_id
-                    and self._round.bundle_of(verdict.delivery_id) == run_.bundle
+                    and self._round.delivery(verdict.delivery_id).bundle == run_.bundle
                 ):
                     run_.told.setdefault(destination, audience)
 

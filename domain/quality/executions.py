@@ -67,12 +67,18 @@ class Executions:
         for key, parts in self._ending.items():
             latest = _latest(result for part in parts for result in part.results)
             everything += latest
+            by_suite = self._by_suite(latest)
+            await self._heads.load(by_suite)
             self._runs[key] = [
-                SuiteRun(suite_id, parts[0].name, tuple(results))
-                for suite_id, results in self._by_suite(latest).items()
+                SuiteRun(suite_id, parts[0].name, tuple(results), self._streak(suite_id, results))
+                for suite_id, results in by_suite.items()
             ]
         await self._note_that_suites_ran()
         await Scorer(self._change, self._ledger, self._holds, self._relations).rescore(everything)
+
+    def _streak(self, suite_id: int, results: Iterable[Result]) -> tuple[int, int]:
+        has_failure = any(each.severity and not each.is_halted for each in results)
+        return self._heads.count_suite_run(suite_id, has_failure)
 
     async def _note_that_suites_ran(self) -> None:
         """A suite that could not execute has recovered once any of its checks can."""
@@ -80,7 +86,6 @@ class Executions:
         for run in (run for runs in self._runs.values() for run in runs):
             if times := [each.at for each in run.results if not each.could_not_execute]:
                 ran_at[run.suite_id] = min(times)
-        await self._heads.load(ran_at)
         for suite_id, at in ran_at.items():
             await self._heads.recover(suite_id, AlertType.FAILED_JOB, at)
 

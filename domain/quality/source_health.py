@@ -13,10 +13,12 @@ from domain.state.change import Change
 from domain.state.records import Records
 from domain.state.store import Store
 from model.access import Token
-from model.alerts import AlertType, StatusReason
-from model.catalog import DataSource
+from model.alerts import AlertType, RunStatus, StatusReason
+from model.catalog import DataSource, Entity
 from model.errors import Invalid
+from model.events import PollRecorded
 from model.health import PollFailure, SourceHealth
+from model.reports import PollReport
 from persistence import health as stored
 from persistence.health import Heartbeat
 
@@ -65,6 +67,20 @@ async def record_poll(
         if health.heartbeat_seconds:
             stored.put_heartbeat(change.writes, Heartbeat(source_id, change.now, change.now))
     await _settle(change, reconciler, health)
+
+
+async def record_reported_poll(
+    change: Change, reconciler: Reconciler, source: DataSource, token: Token, poll: PollReport
+) -> None:
+    """One that a collector reports in so many words is an event too."""
+    before, streak = change.records.source_health(source.id).failure_count, None
+    if poll.status is None:
+        await record_poll(change, reconciler, source.id, token, poll.failure)
+        streak = (before + 1 if poll.failure else 0, before)
+    entity = change.records.entities.find(source.oddrn) or Entity(0, source.oddrn, source.id)
+    is_held = poll.failure is not None and reconciler.holds.is_held(_TYPE, entity)
+    status = poll.status or (RunStatus.FAILED if poll.failure else RunStatus.SUCCESS)
+    change.log(PollRecorded(source.id, status, poll.failure, streak, is_held))
 
 
 def _still_to_count(records: Records, token: Token) -> list[int]:

@@ -1,19 +1,20 @@
 """One write transaction: what it has changed so far, and the events that say so."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import datetime
-from operator import attrgetter
 from typing import TypeVar
 
 from msgspec.structs import replace
 
+from domain.activity import entity_changes
+from domain.activity.facts import Annotator
 from domain.state.mirror import Mirror
 from domain.state.records import Records
 from model.access import User
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
-from model.events import Aspect, Body, EntityChange, EntityEventKind, Event, LogEnd, SavedRecord
-from model.halts import HaltConfig
+from model.events import Body, Event, LogEnd, SavedRecord
+from model.halts import HaltConfig, MaintenanceWindow
 from model.values import Ids
 from persistence import log, records
 from persistence.database import Sql
@@ -21,34 +22,7 @@ from persistence.rows import Writes
 
 Saved = TypeVar("Saved", bound=SavedRecord)
 
-_ASPECTS: dict[Aspect, Callable[[Entity], object]] = {
-    Aspect.DEFINITION: lambda entity: [each.definition_digest for each in entity.declarations],
-    Aspect.METRICS: lambda entity: [each.digest for each in entity.declarations],
-    Aspect.OWNERS: lambda entity: set(entity.owner_ids),
-    Aspect.TAGS: lambda entity: set(entity.tag_ids),
-    Aspect.LINEAGE: attrgetter("edges"),
-    Aspect.DATASETS: lambda entity: set(entity.dataset_ids),
-    Aspect.PLACEMENT: attrgetter("home_id", "referrer_ids", "assigned_namespace_id"),
-}
 _stamps = random.SystemRandom()
-
-
-def _describe(before: Entity | None, after: Entity) -> EntityChange:
-    if before is None:
-        return EntityChange(EntityEventKind.CREATED, after)
-    aspects = tuple(aspect for aspect, of in _ASPECTS.items() if of(before) != of(after))
-    if before.is_deleted == after.is_deleted:
-        return EntityChange(EntityEventKind.UPDATED, after, aspects)
-    kind = EntityEventKind.DELETED if after.is_deleted else EntityEventKind.RESTORED
-    return EntityChange(kind, after, aspects)
-
-
-def _may_move_alerts(change: EntityChange) -> bool:
-    """Whether existing alerts may have entered or left somebody's list."""
-    if change.kind is EntityEventKind.CREATED:
-        return bool(change.entity.edges)
-    moving = set(change.aspects) - {Aspect.DEFINITION, Aspect.METRICS}
-    return change.kind is not EntityEventKind.UPDATED or bool(moving)
 
 
 class Change:
@@ -64,6 +38,8 @@ class Change:
         self.actor_id: int | None = None
         # The entities edited since their events were last logged, as they were before.
         self.edited: dict[int, Entity | None] = {}
+        self.column_changes: dict[int, str] = {}
+        self._after_edits: list[tuple[Body, tuple[int | None, ...]]] = []
         self._start = start = mirror.end
         self._stamp = _stamps.getrandbits(53)
         self._moved_position = start.moved_position
@@ -91,16 +67,29 @@ class Change:
     def log(self, body: Body, entity_id: int | None = None, test_id: int | None = None) -> int:
         position = self.position + 1
         self.events.append(
-            Event(position, self._stamp, self.now, self.actor_id, entity_id, test_id, body)
+            Event(
+                position=position,
+                stamp=self._stamp,
+                at=self.now,
+                actor_id=self.actor_id,
+                entity_id=entity_id,
+                test_id=test_id,
+                body=body,
+            )
         )
         return position
+
+    def log_later(self, body: Body, *entity_ids: int | None) -> None:
+        """Behind the edits so far, since no event may come before its entity's first."""
+        self._after_edits.append((body, entity_ids))
 
     def save(self, record: Saved) -> Saved:
         before = self.records.of(type(record)).get(record.id)
         if record != before:
             self.records.put(record)
             records.put(self.writes, record)
-            position = self.log(record, record.id if isinstance(record, HaltConfig) else None)
+            root_id = record.target.root_id if isinstance(record, MaintenanceWindow) else None
+            position = self.log(record, record.id if isinstance(record, HaltConfig) else root_id)
             if before and isinstance(record, DataSource | Namespace | User):
                 self._moved_position = position
         return record
@@ -126,17 +115,22 @@ class Change:
             after = self.records.entities[entity_id]
             if after != before:
                 records.put(self.writes, after)
-                described = _describe(before, after)
+                described = entity_changes.describe(before, after)
+                if columns := self.column_changes.pop(entity_id, None):
+                    described = replace(described, columns=columns)
                 position = self.log(described, entity_id)
-                if _may_move_alerts(described):
+                if entity_changes.may_move_alerts(described):
                     self._moved_position = position
-        self.edited = {}
+        for body, entity_ids in self._after_edits:
+            self.log(body, *entity_ids)
+        self.edited, self._after_edits = {}, []
 
     async def send(self) -> LogEnd:
         """Write everything out, short of the commit."""
         self.log_edits()
         end = self._start
         if self.events:
+            self.events = list(map(Annotator(self.mirror, self.records).annotated, self.events))
             end = LogEnd(
                 position=self.events[-1].position,
                 stamp=self._stamp,

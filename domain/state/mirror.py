@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import datetime
+from typing import Any, TypeVar
 
 from cachetools import LRUCache
 from pyroaring import AbstractBitMap, BitMap
@@ -17,11 +18,14 @@ from model.entity_sets import EntitySet
 from model.events import AlertChange, EntityChange, Event, LogEnd
 from model.halts import HaltConfig, MaintenanceWindow
 from model.incidents import FaultsChanged
+from model.rules import Rule
 from model.values import Record
 from persistence import alerts, faults, log, records
 from persistence.database import Sql
 
 _RECENT_EVENTS = 10_000
+
+T = TypeVar("T")
 
 
 class Mirror:
@@ -35,6 +39,8 @@ class Mirror:
         # Grows whenever a record changes.
         self.version = 0
         self.halts_changed_at = end.position
+        self.rules_version = 0
+        self._derived: dict[Hashable, tuple[int, Any]] = {}
         self._recent: list[Event] = []
         self._entity_sets: LRUCache[Hashable, tuple[int, EntitySet]] = LRUCache(4096)
 
@@ -61,6 +67,7 @@ class Mirror:
             self.lineage.move(before, record)
         self.records.put(record)
         self.version += 1
+        self.rules_version += isinstance(record, Rule)
 
     def apply(self, events: Sequence[Event], end: LogEnd) -> None:
         """Take in whole commits. Nothing here waits, so no reader sees half of one."""
@@ -96,6 +103,13 @@ class Mirror:
                 known = EntitySet(ids)
             self._entity_sets[key] = (self.version, known)
         return known
+
+    def derived(self, make: Callable[["Mirror"], T], version: int) -> T:
+        """What `make` made of this mirror, for as long as the version stays."""
+        if make not in self._derived or self._derived[make][0] != version:
+            self._derived[make] = (version, make(self))
+        made: T = self._derived[make][1]
+        return made
 
     def sources_in(self, namespace_ids: Iterable[int]) -> list[int]:
         wanted = set(namespace_ids)

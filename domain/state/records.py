@@ -10,6 +10,7 @@ from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
 from model.health import DEFAULT_FAILURE_THRESHOLD, SourceHealth
 from model.recipients import Following, RecipientConfig
+from model.rules import Rule
 from model.suites import SuitePolicy
 from model.values import Record
 from model.watches import JobWatch
@@ -78,6 +79,7 @@ class Records:
         self.followings = registry(Following)
         self.source_healths = registry(SourceHealth)
         self.job_watches = registry(JobWatch)
+        self.rules = registry(Rule)
         self._suite_policies = registry(SuitePolicy)
         self._preferences = registry(Preferences)
 

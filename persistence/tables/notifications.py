@@ -174,3 +174,23 @@ attempts = Table(
     Column("failure", Text),
     Column("detail", Text),
 )
+
+rules = Table(
+    "rules",
+    metadata,
+    key(),
+    required("name", Text),
+    required("source", Text),
+    required("destinations", JSON),
+    required("filters", JSON),
+    required("triggers", JSON),
+    required("is_enabled", Boolean),
+    required("is_on_change_only", Boolean),
+    required("failures_in_a_row", Integer),
+    Column("digest", JSON),
+    required("version", Integer),
+    Column("author_id", Integer),
+    required("created_at", Instant),
+    required("since_position", BigInteger),
+    required("is_deleted", Boolean),
+)

@@ -38,6 +38,9 @@ events = Table(
     Column("entity_id", Integer),
     Column("test_id", Integer),
     required("body", JSON),
+    Column("source", Text),
+    Column("kinds", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("facts", JSON, nullable=False, server_default="{}"),
     Index("events_of_entity", "entity_id", "position"),
 )
 

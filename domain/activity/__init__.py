@@ -1,0 +1,1 @@
+"""What events mean: their facts, their words, and the feed that shows them."""

@@ -1,0 +1,255 @@
+"""Gives each event of a change its source, its kinds, and the facts that rules read."""
+
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from domain.activity.sources import OF_RESULTS, source_of
+from domain.catalog.relations import Relations
+from domain.incidents.dating_rules import EACH_IS_NEW
+from domain.state.mirror import Mirror
+from domain.state.records import Records
+from model.access import User
+from model.activity import NO_FACTS, ActivityKind, Aspect, Facts, RuleSource
+from model.alerts import AlertType, RunStatus, StatusReason
+from model.catalog import DataSource, Entity, EntityKind
+from model.events import (
+    AlertChange,
+    AlertEventKind,
+    EntityChange,
+    EntityEventKind,
+    Event,
+    FailureHeld,
+    PollRecorded,
+    RunRecorded,
+    SchemaBreak,
+)
+from model.halts import HaltConfig, MaintenanceWindow
+from model.incidents import IncidentEvent, TimelineKind
+from model.quality import QualityDrop
+from model.severity import Severity, worst
+from model.suites import SuiteRun
+from model.values import Ids
+
+_FIXED = (StatusReason.RECOVERED, StatusReason.RESOLVED_BY_HAND)
+_UNTOLD = (AlertEventKind.UPDATED, AlertEventKind.DELETED)
+_WORKED = {
+    TimelineKind.ACKNOWLEDGED: ActivityKind.INCIDENT_ACKNOWLEDGED,
+    TimelineKind.ASSIGNED: ActivityKind.INCIDENT_ASSIGNED,
+}
+
+
+class _Meaning(NamedTuple):
+    source: RuleSource | None
+    kinds: tuple[ActivityKind, ...]
+    facts: dict[str, Any]
+
+
+def _joined(*groups: Ids) -> Ids:
+    return tuple(dict.fromkeys(each for group in groups for each in group))
+
+
+def _of_alert(change: AlertChange) -> _Meaning:
+    alert, kinds = change.alert, [ActivityKind[f"ALERT_{change.kind}"]]
+    if change.ends_incident:
+        is_fixed = alert.status_reason in _FIXED
+        kinds.append(ActivityKind.TASK_RESOLVED if is_fixed else ActivityKind.TASK_CLOSED)
+    is_repeat = change.kind is AlertEventKind.RECURRED and alert.type not in EACH_IS_NEW
+    is_untold = change.kind in _UNTOLD or alert.type is AlertType.QUALITY_DROP
+    facts = {
+        "severity": alert.severity,
+        "alert_type": alert.type,
+        "alert_id": alert.id,
+        "incident_id": alert.incident_id,
+        "is_news": alert.is_open and not (is_repeat or change.is_history),
+        "is_late": change.is_history or change.is_old,
+        "assignee_id": change.assignee_id,
+    }
+    return _Meaning(None if is_untold else RuleSource.ALERT, tuple(kinds), facts)
+
+
+def _of_incident(event: IncidentEvent) -> _Meaning:
+    entry = event.entry
+    facts = {
+        "incident_id": entry.incident_id,
+        "assignee_id": event.assignee_id,
+        "mentioned_ids": entry.user_ids,
+    }
+    if entry.kind is TimelineKind.COMMENTED:
+        thread = (
+            ActivityKind.THREAD_CREATED if event.is_first_comment else ActivityKind.THREAD_UPDATED
+        )
+        return _Meaning(RuleSource.CONVERSATION, (ActivityKind.POST_CREATED, thread), facts)
+    if entry.kind is TimelineKind.COMMENT_EDITED:
+        return _Meaning(RuleSource.CONVERSATION, (ActivityKind.POST_UPDATED,), facts)
+    if entry.kind in _WORKED:
+        return _Meaning(RuleSource.TASK, (_WORKED[entry.kind],), facts)
+    return _Meaning(None, (ActivityKind.INCIDENT_UPDATED,), facts)
+
+
+def _of_suite_run(run: SuiteRun) -> _Meaning:
+    """Halted checks do not count."""
+    results = [each for each in run.results if not each.is_halted] or run.results
+    statuses = {RunStatus.FAILED if each.severity else RunStatus.SUCCESS for each in results}
+    statuses.update(RunStatus.ABORTED for each in results if each.could_not_execute)
+    facts = {
+        "statuses": tuple(sorted(statuses)),
+        "ended_at": max(each.at for each in run.results),
+        "streak": run.streak,
+        "severity": worst(each.severity for each in results),
+        "is_held": all(each.is_halted for each in results),
+    }
+    return _Meaning(
+        RuleSource.TEST_SUITE, (ActivityKind.SUITE_RAN, ActivityKind.RESULT_REPORTED), facts
+    )
+
+
+class Annotator:
+    """Make it after the last edit."""
+
+    def __init__(self, mirror: Mirror, draft: Records | None = None) -> None:
+        self._before, self._records = mirror.records, draft or mirror.records
+        self._relations = Relations(mirror, draft)
+        self._facts: dict[Ids, Facts] = {(): NO_FACTS}
+        self._above: dict[int, list[Entity]] = {}
+        self._held_breaks: set[int | None] = set()
+
+    def _ancestors(self, entity: Entity) -> list[Entity]:
+        if entity.id not in self._above:
+            found = {each.id: each for each in self._relations.groups_of(entity)}
+            waiting = list(found.values())
+            while waiting:
+                fresh = [g for g in self._relations.groups_of(waiting.pop()) if g.id not in found]
+                found.update((each.id, each) for each in fresh)
+                waiting += fresh
+            self._above[entity.id] = list(found.values())
+        return self._above[entity.id]
+
+    def _of_entity(self, entity: Entity) -> Facts:
+        """A test without owners or a domain of its own has those of its suites."""
+        groups = self._relations.groups_of(entity)
+        above = [each for group in groups for each in (group, *self._ancestors(group))]
+        suites = [each for each in groups if each.kind is EntityKind.TEST_SUITE]
+        own = (
+            e for group in groups if group not in suites for e in (group, *self._ancestors(group))
+        )
+        domains = [each for each in own if each.kind is EntityKind.DOMAIN] or [
+            each for each in above if each.kind is EntityKind.DOMAIN
+        ]
+        return Facts(
+            name="" if entity.is_placeholder else entity.name,
+            data_source_id=entity.home_id,
+            owner_ids=entity.owner_ids or _joined(*(each.owner_ids for each in suites)),
+            tag_ids=entity.tag_ids,
+            ancestor_ids=tuple(dict.fromkeys(each.id for each in above)),
+            domains=tuple(dict.fromkeys(each.name for each in domains)),
+            dataset_ids=entity.dataset_ids,
+        )
+
+    def _of_entities(self, ids: Ids) -> Facts:
+        if ids not in self._facts:
+            if len(ids) == 1:
+                self._facts[ids] = self._of_entity(self._records.entities[ids[0]])
+            else:
+                entity, test = (self._of_entities((each,)) for each in ids)
+                self._facts[ids] = replace(
+                    entity,
+                    owner_ids=_joined(entity.owner_ids, test.owner_ids),
+                    tag_ids=_joined(entity.tag_ids, test.tag_ids),
+                    ancestor_ids=_joined(entity.ancestor_ids, test.ancestor_ids),
+                    domains=tuple(dict.fromkeys((*entity.domains, *test.domains))),
+                )
+        return self._facts[ids]
+
+    def _of_result(self, recorded: RunRecorded) -> _Meaning:
+        run, entities = recorded.run, self._records.entities
+        job = entities[run.job_id]
+        settings = (each.severity or Severity.FAIL for each in entities.each(job.dataset_ids))
+        facts = {
+            "statuses": (run.status,),
+            "ended_at": run.ended_at,
+            "streak": recorded.streak,
+            "is_late": recorded.is_late,
+            "is_held": recorded.is_held,
+            "severity": (run.severity or job.severity or worst(settings) or Severity.FAIL)
+            if run.is_failure
+            else None,
+        }
+        is_suite = job.kind is EntityKind.TEST_SUITE
+        # A suite's own success says only that it ran. Its results follow as its run.
+        source = (
+            (RuleSource.TEST_SUITE if run.is_failure else None)
+            if is_suite
+            else OF_RESULTS[run.type]
+        )
+        return _Meaning(source, (ActivityKind.RESULT_REPORTED,), facts)
+
+    def _of_source(self, source_id: int, kind: ActivityKind, **facts: object) -> _Meaning:
+        """Its owners and domains are those of the entity with its ODDRN, if there is one."""
+        source = self._records.sources[source_id]
+        entity = self._records.entities.find(source.oddrn)
+        own = self._of_entities((entity.id,) if entity else ())
+        facts |= {name: getattr(own, name) for name in ("owner_ids", "tag_ids", "domains")}
+        facts |= {"name": source.name, "data_source_id": source.id}
+        return _Meaning(RuleSource.INGESTION_PIPELINE, (kind,), facts)
+
+    def _of_user(self, user: User) -> _Meaning:
+        before = self._before.users.get(user.id)
+        kind = ActivityKind.ENTITY_UPDATED if before else ActivityKind.ENTITY_CREATED
+        if before and before.is_active != user.is_active:
+            kind = (
+                ActivityKind.ENTITY_RESTORED if user.is_active else ActivityKind.ENTITY_SOFT_DELETED
+            )
+        return _Meaning(RuleSource.USER, (kind,), {"name": user.name})
+
+    def _meaning(self, event: Event) -> _Meaning | None:
+        facts: dict[str, object]
+        match event.body:
+            case RunRecorded() as recorded:
+                return self._of_result(recorded)
+            case AlertChange() as change:
+                return _of_alert(change)
+            case EntityChange(kind=EntityEventKind.PURGED, kinds=kinds, entity=entity):
+                before = self._before.entities[entity.id]
+                return _Meaning(source_of(before), kinds, asdict(self._of_entity(before)))
+            case EntityChange(kinds=kinds, aspects=aspects, entity=entity) if kinds:
+                is_held = entity.id in self._held_breaks and Aspect.COLUMNS in aspects
+                changed = aspects if kinds[0] is ActivityKind.ENTITY_UPDATED else ()
+                return _Meaning(source_of(entity), kinds, {"aspects": changed, "is_held": is_held})
+            case SuiteRun() as run:
+                return _of_suite_run(run)
+            case IncidentEvent() as worked if event.entity_id:
+                return _of_incident(worked)
+            case PollRecorded() as poll:
+                facts = {"statuses": (poll.status,), "streak": poll.streak, "is_held": poll.is_held}
+                return self._of_source(poll.source_id, ActivityKind.RESULT_REPORTED, **facts)
+            case DataSource(id=source_id):
+                is_known = self._before.sources.get(source_id) is not None
+                kind = ActivityKind.ENTITY_UPDATED if is_known else ActivityKind.ENTITY_CREATED
+                return self._of_source(source_id, kind)
+            case User() as user:
+                return self._of_user(user)
+            case SchemaBreak(is_held=is_held):
+                self._held_breaks.update([event.entity_id] * is_held)
+                return _Meaning(None, (ActivityKind.SCHEMA_BROKEN,), {"is_held": is_held})
+            case FailureHeld(alert_id=alert_id):
+                return _Meaning(
+                    None, (ActivityKind.FAILURE_HELD,), {"is_held": True, "alert_id": alert_id}
+                )
+            case QualityDrop(is_held=is_held, alert_id=alert_id):
+                facts = {"is_held": is_held, "alert_id": alert_id}
+                return _Meaning(RuleSource.ALL, (ActivityKind.QUALITY_DROPPED,), facts)
+            case HaltConfig():
+                return _Meaning(RuleSource.ALL, (ActivityKind.HALTS_CHANGED,), {})
+            case MaintenanceWindow(target=target):
+                facts = {"data_source_id": target.source_id} if target.source_id else {}
+                return _Meaning(RuleSource.ALL, (ActivityKind.HALTS_CHANGED,), facts)
+        return None
+
+    def annotated(self, event: Event) -> Event:
+        meaning = self._meaning(event)
+        if meaning is None:
+            return event
+        is_bot = self._records.users.get(event.actor_id) is None
+        facts = replace(self._of_entities(event.entity_ids), **meaning.facts | {"is_bot": is_bot})
+        return replace(event, source=meaning.source, kinds=meaning.kinds, facts=facts)

@@ -1,0 +1,1 @@
+"""Routing any event by rules, and trying a rule on the past."""

@@ -1,0 +1,104 @@
+"""Whom a rule's destinations stand for, given an event."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from msgspec.structs import replace
+from pyroaring import BitMap
+
+from domain.notifications.audiences import Audiences, of_channel, of_user
+from domain.rules.offerings import OFFERINGS
+from domain.state.mirror import Mirror
+from model.access import Role
+from model.activity import ActivityKind, RuleSource
+from model.catalog import Direction
+from model.channels import ChannelKind
+from model.events import EventHead
+from model.routing import Audience, AudienceKind
+from model.rules import ConditionEffect, ConditionKind, Relation, Rule, RuleDestination
+from model.values import Ids
+
+_KIND = AudienceKind.RULE
+ENDINGS = (ActivityKind.ALERT_RESOLVED, ActivityKind.ALERT_RESOLVED_AUTOMATICALLY)
+
+
+def is_folded(rule: Rule, event: EventHead) -> bool:
+    """Whether the rule is one more audience of an alert, as a default channel is.
+
+    An ending then reaches only those who heard of the failure, unless the rule asks for it by name.
+    """
+    if event.source is not RuleSource.ALERT or rule.digest:
+        return False
+    return event.kinds[0] not in ENDINGS or not any(
+        clause.effect is ConditionEffect.INCLUDE
+        and clause.condition.kind is ConditionKind.EVENT_TYPES
+        and any(kind in clause.condition.values for kind in event.kinds)
+        for clause in rule.filters
+    )
+
+
+def is_repeat(event: EventHead) -> bool:
+    """Of an alert's event that a rule sends by itself: in a digest, or an ending by name."""
+    is_told = event.facts.is_news or event.kinds[0] in ENDINGS
+    return event.source is RuleSource.ALERT and (event.facts.is_late or not is_told)
+
+
+class Destinations:
+    def __init__(self, mirror: Mirror, audiences: Audiences) -> None:
+        self._mirror, self._records, self._audiences = mirror, mirror.records, audiences
+        self._of_owners = cache(self._find_owners)
+        self._owners_below = cache(self._find_owners_below)
+
+    def _users(self, user_ids: Iterable[int | None]) -> list[Audience]:
+        users = filter(None, map(self._records.users.get, user_ids))
+        return [each for user in users for each in of_user(_KIND, user)]
+
+    def _find_owners(self, owner_ids: Ids) -> list[Audience]:
+        """The users who act for them, and their channels."""
+        wanted = set(owner_ids)
+        users = (user.id for user in self._records.users if not wanted.isdisjoint(user.owner_ids))
+        channels = (c for c in self._audiences.channels if not wanted.isdisjoint(c.owner_ids))
+        return [*self._users(users), *(each for c in channels for each in of_channel(_KIND, c))]
+
+    def _find_owners_below(self, entity_ids: Ids) -> Ids:
+        _, *layers = [*self._mirror.lineage.walk(Direction.DOWNSTREAM, entity_ids)] or [BitMap()]
+        below, by_owner = BitMap.union(BitMap(), *layers), self._mirror.index.by_owner
+        return tuple(
+            each.id for each in self._records.owners if below.intersect(by_owner.of(each.id))
+        )
+
+    def _recipients(self, event: EventHead) -> Iterator[Audience]:
+        records = self._records
+        for entity in records.entities.each(event.entity_ids):
+            for row in records.recipient_config(entity.id).recipients:
+                yield from self._audiences.of_recipient(entity, row)
+
+    def _of(self, destination: RuleDestination, event: EventHead) -> Iterable[Audience]:
+        facts = event.facts
+        match destination.relation:
+            case Relation.OWNERS:
+                return self._of_owners(facts.owner_ids)
+            case Relation.DOWNSTREAM_OWNERS:
+                return self._of_owners(self._owners_below((*event.entity_ids, *facts.dataset_ids)))
+            case Relation.RECIPIENTS:
+                return self._recipients(event)
+            case Relation.ADMINS:
+                return self._users(
+                    each.id for each in self._records.users if each.role is Role.ADMIN
+                )
+            case Relation.ASSIGNEE:
+                return self._users([facts.assignee_id])
+            case Relation.MENTIONED:
+                return self._users(facts.mentioned_ids)
+        channel = self._records.live_channel(destination.channel_id)
+        return of_channel(_KIND, channel) if channel else self._users([destination.user_id])
+
+    def of(self, rule: Rule, event: EventHead) -> list[Audience]:
+        """PagerDuty is left out of anything that would never be resolved there."""
+        can_page = OFFERINGS[rule.source].can_page and is_folded(rule, event)
+        found = (each for destination in rule.destinations for each in self._of(destination, event))
+        return [
+            replace(each, kind=_KIND, rule_id=rule.id)
+            for each in dict.fromkeys(found)
+            if can_page or self._audiences.kind_of_channel(each) is not ChannelKind.PAGERDUTY
+        ]
