@@ -142,6 +142,8 @@ class AnomalyDetails(Tagged, frozen=True):
     labels: tuple[Label, ...]
     url: str | None
     runbook_url: str | None
+    # It named no entity, so the monitor's rule stands for one.
+    is_on_its_rule: bool = False
 
 
 class SourceHealthDetails(Tagged, frozen=True):

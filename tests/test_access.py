@@ -15,6 +15,7 @@ PATHS = [
     "/ingestion/entities",
     "/ingestion/datasources",
     "/ingestion/alert/alertmanager",
+    "/ingestion/alert/grafana",
     "/graphql",
 ]
 

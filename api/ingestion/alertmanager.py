@@ -29,7 +29,7 @@ class _Group(msgspec.Struct):
     alerts: list[msgspec.Raw] | None = None
 
 
-class _Alert(msgspec.Struct, rename="camel"):
+class Alert(msgspec.Struct, rename="camel"):
     starts_at: str
     ends_at: str | None = None
     status: str | None = None
@@ -39,10 +39,10 @@ class _Alert(msgspec.Struct, rename="camel"):
     generator_url: str | None = msgspec.field(default=None, name="generatorURL")
 
 
-_ALERT = msgspec.json.Decoder(_Alert)
+_ALERT = msgspec.json.Decoder(Alert)
 
 
-def _anomaly(place: str, alert: _Alert) -> AnomalyReport:
+def anomaly(place: str, alert: Alert) -> AnomalyReport:
     labels, notes = alert.labels or {}, alert.annotations or {}
     name = clean_optional(labels.get("alertname"), MAX_NAME) or "An anomaly"
     if not labels.get("entity_oddrn", "").strip():
@@ -71,5 +71,5 @@ def _anomaly(place: str, alert: _Alert) -> AnomalyReport:
 
 
 def parse(body: bytes) -> Batch:
-    anomalies, problems = read_items("alerts", read_envelope(body, _Group).alerts, _ALERT, _anomaly)
+    anomalies, problems = read_items("alerts", read_envelope(body, _Group).alerts, _ALERT, anomaly)
     return Batch("alertmanager", anomalies=tuple(anomalies), problems=problems)

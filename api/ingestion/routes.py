@@ -6,7 +6,7 @@ from starlette.routing import Route
 
 from api.bodies import parsed, read_body
 from api.credentials import secret_in
-from api.ingestion import alertmanager, odd
+from api.ingestion import alertmanager, grafana, odd
 from api.replies import json_reply
 from domain.access.session import Session
 from domain.service import Service
@@ -48,4 +48,5 @@ ROUTES = [
     _route("/ingestion/datasources", odd.parse_sources),
     _route("/ingestion/alerts", odd.parse_collector_alerts),
     _route("/ingestion/alert/alertmanager", alertmanager.parse),
+    _route("/ingestion/alert/grafana", grafana.parse),
 ]

@@ -115,7 +115,9 @@ def broken_schema(
 
 def fired_anomaly(anomaly: Anomaly, entity: Entity) -> Sighting:
     details = anomaly.details
-    what = f"{one_line(details.name, _NAME_IN_SUMMARY)} fired on {short_name(entity)}"
+    what = f"{one_line(details.name, _NAME_IN_SUMMARY)} fired"
+    if not details.is_on_its_rule:
+        what += f" on {short_name(entity)}"
     parts = (f"{what}.", details.summary, anomaly.description, details.url)
     return Sighting(
         type=AlertType.DISTRIBUTION_ANOMALY,
