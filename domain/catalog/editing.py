@@ -10,6 +10,7 @@ from domain.access.visibility import hidden_entities, restricted_namespaces
 from domain.alerts.reconciler import Reconciler
 from domain.catalog.handmade import MOVING, is_handmade, with_descendants
 from domain.catalog.homes import move_under, restricted_around
+from domain.state.change import Change
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.errors import Invalid
 from model.recipients import RecipientConfig
@@ -18,11 +19,14 @@ from model.text import MAX_NAME, checked_oddrn, clean_optional, http_link, typed
 from persistence import shapes
 
 
+def set_owners(change: Change, entity: Entity, names: Sequence[str]) -> Entity:
+    owner_ids = ids_of_typed_names(change, Owner, names, "ownerNames")
+    return change.edit(entity, assigned_owner_ids=owner_ids)
+
+
 async def assign_owners(session: Session, entity_id: int, names: Sequence[str]) -> Entity:
     async with session.change() as (change, viewer):
-        entity = viewer.entity_to_work(entity_id, "entityId")
-        owner_ids = ids_of_typed_names(change, Owner, names, "ownerNames")
-        return change.edit(entity, assigned_owner_ids=owner_ids)
+        return set_owners(change, viewer.entity_to_work(entity_id, "entityId"), names)
 
 
 async def assign_tags(session: Session, entity_id: int, names: Sequence[str]) -> Entity:

@@ -11,7 +11,8 @@ from domain.access.session import Session, Viewer
 from domain.access.users import ids_of_typed_names
 from domain.notifications.post import Post
 from domain.state.change import Change
-from model.catalog import Namespace, Owner
+from domain.state.store import Store
+from model.catalog import Owner
 from model.channels import (
     TARGET_TYPES,
     Channel,
@@ -59,7 +60,7 @@ def _aimed(post: Post, channel: Channel, targets: Sequence[Target]) -> Channel:
     return replace(channel, sealed_target=post.vault.seal(targets[0]))
 
 
-def _edited(change: Change, viewer: Viewer, channel: Channel, edit: ChannelEdit) -> Channel:
+def _edited(change: Change, channel: Channel, edit: ChannelEdit) -> Channel:
     as_given = (
         "is_default",
         "is_paused",
@@ -81,10 +82,9 @@ def _edited(change: Change, viewer: Viewer, channel: Channel, edit: ChannelEdit)
             change, Owner, edit.owner_names, "input", "ownerNames"
         )
     if edit.cleared_namespace_ids is not None:
-        changes["cleared_namespace_ids"] = tuple(
-            viewer.find(Namespace, each, "input", "clearedNamespaceIds").id
-            for each in dict.fromkeys(edit.cleared_namespace_ids)
-        )
+        if not all(map(change.records.namespaces.get, edit.cleared_namespace_ids)):
+            raise NotFound("There is no such namespace.", "input", "clearedNamespaceIds")
+        changes["cleared_namespace_ids"] = tuple(dict.fromkeys(edit.cleared_namespace_ids))
     return replace(channel, **{name: value for name, value in changes.items() if value is not None})
 
 
@@ -92,17 +92,74 @@ def _signed_with(targets: Sequence[Target], secrets: tuple[str, ...]) -> list[Ta
     return [replace(t, secrets=secrets) if isinstance(t, WebhookTarget) else t for t in targets]
 
 
+def add(
+    change: Change,
+    post: Post,
+    targets: Sequence[Target],
+    edit: ChannelEdit,
+    secret: str | None = None,
+) -> IssuedChannel:
+    """A webhook that is given no signing secret is issued one."""
+    kind = _KINDS[type(targets[0])] if targets else ChannelKind.EMAIL
+    issued = new_webhook_secret() if kind is ChannelKind.WEBHOOK and not secret else None
+    channel = Channel(change.new_record_id(), "", kind, None, (), change.position)
+    channel = _aimed(post, channel, _signed_with(targets, (secret or issued or "",)))
+    return IssuedChannel(change.save(_edited(change, channel, edit)), issued)
+
+
+def alter(
+    change: Change,
+    post: Post,
+    channel: Channel,
+    targets: Sequence[Target] | None,
+    edit: ChannelEdit,
+) -> Channel:
+    """A webhook keeps its secret when its URL changes."""
+    if targets is not None:
+        current = post.target_of(channel)
+        targets = _signed_with(targets, getattr(current, "secrets", ()))
+        # Sealing the same target again would give another text, and so an event.
+        if targets != [current]:
+            channel = _aimed(post, channel, targets)
+    return change.save(_edited(change, channel, edit))
+
+
+def escalate(change: Change, channel: Channel, to: Escalation | None) -> Channel:
+    if to and channel.kind is ChannelKind.WEBHOOK:
+        raise Invalid("A webhook tells nobody who could acknowledge, so it cannot escalate.", "id")
+    if to and (to.channel_id == channel.id or not change.records.live_channel(to.channel_id)):
+        raise NotFound("There is no such other channel.", "to", "channelId")
+    if to and to.after_minutes not in _ESCALATION_MINUTES:
+        raise Invalid("Give from a minute to a week.", "to", "afterMinutes")
+    return change.save(replace(channel, escalation=to))
+
+
+def rotate(change: Change, post: Post, channel: Channel, secret: str) -> Channel:
+    target = post.target_of(channel)
+    if not isinstance(target, WebhookTarget):
+        raise Invalid("Only a webhook channel has a signing secret.", "id")
+    sealed = post.vault.seal(replace(target, secrets=(secret, target.secrets[0])))
+    ends_at = change.now + OLD_SECRET_LASTS
+    return change.save(replace(channel, sealed_target=sealed, old_secret_ends_at=ends_at))
+
+
+def remove(change: Change, channel: Channel) -> Channel:
+    return change.save(replace(channel, is_deleted=True, is_paused=False, sealed_target=None))
+
+
+async def retry_now(store: Store, mended: Sequence[Channel]) -> None:
+    """Once their new targets are committed, what waits for them need wait no longer."""
+    if destinations := [each for channel in mended for each in channel.destinations]:
+        async with store.database.loop_transaction() as transaction:
+            await outbox.hurry(transaction, destinations, store.clock())
+
+
 async def create(
     session: Session, post: Post, targets: Sequence[Target], edit: ChannelEdit
 ) -> IssuedChannel:
     async with session.change() as (change, viewer):
         viewer.require_admin("manage channels")
-        kind = _KINDS[type(targets[0])] if targets else ChannelKind.EMAIL
-        secret = new_webhook_secret()
-        channel = Channel(change.new_record_id(), "", kind, None, (), change.position)
-        channel = _aimed(post, channel, _signed_with(targets, (secret,)))
-        channel = change.save(_edited(change, viewer, channel, edit))
-        return IssuedChannel(channel, secret if kind is ChannelKind.WEBHOOK else None)
+        return add(change, post, targets, edit)
 
 
 async def update(
@@ -112,49 +169,27 @@ async def update(
     targets: Sequence[Target] | None,
     edit: ChannelEdit,
 ) -> Channel:
-    """A webhook keeps its secret when its URL changes."""
     async with session.change() as (change, viewer):
-        channel = _find(viewer, channel_id)
-        if targets is not None:
-            secrets = getattr(post.target_of(channel), "secrets", ())
-            channel = _aimed(post, channel, _signed_with(targets, secrets))
-        channel = change.save(_edited(change, viewer, channel, edit))
+        channel = alter(change, post, _find(viewer, channel_id), targets, edit)
     if targets is not None:
-        async with session.store.database.loop_transaction() as transaction:
-            await outbox.hurry(transaction, channel.destinations, session.store.clock())
+        await retry_now(session.store, [channel])
     return channel
 
 
 async def set_escalation(session: Session, channel_id: int, to: Escalation | None) -> Channel:
     async with session.change() as (change, viewer):
-        channel = _find(viewer, channel_id)
-        if to and channel.kind is ChannelKind.WEBHOOK:
-            raise Invalid(
-                "A webhook tells nobody who could acknowledge, so it cannot escalate.", "id"
-            )
-        if to and (to.channel_id == channel.id or not change.records.live_channel(to.channel_id)):
-            raise NotFound("There is no such other channel.", "to", "channelId")
-        if to and to.after_minutes not in _ESCALATION_MINUTES:
-            raise Invalid("Give from a minute to a week.", "to", "afterMinutes")
-        return change.save(replace(channel, escalation=to))
+        return escalate(change, _find(viewer, channel_id), to)
 
 
 async def rotate_secret(session: Session, post: Post, channel_id: int) -> IssuedChannel:
     async with session.change() as (change, viewer):
-        channel = _find(viewer, channel_id)
-        target, secret = post.target_of(channel), new_webhook_secret()
-        if not isinstance(target, WebhookTarget):
-            raise Invalid("Only a webhook channel has a signing secret.", "id")
-        sealed = post.vault.seal(replace(target, secrets=(secret, target.secrets[0])))
-        ends_at = change.now + OLD_SECRET_LASTS
-        channel = replace(channel, sealed_target=sealed, old_secret_ends_at=ends_at)
-        return IssuedChannel(change.save(channel), secret)
+        secret = new_webhook_secret()
+        return IssuedChannel(rotate(change, post, _find(viewer, channel_id), secret), secret)
 
 
 async def delete(session: Session, channel_id: int) -> Channel:
     async with session.change() as (change, viewer):
-        channel = _find(viewer, channel_id)
-        return change.save(replace(channel, is_deleted=True, is_paused=False, sealed_target=None))
+        return remove(change, _find(viewer, channel_id))
 
 
 async def send_test(session: Session, post: Post, channel_id: int) -> SendOutcome:

@@ -20,10 +20,10 @@ from model.rules import ConditionKind as By
 from model.text import MAX_NAME, MAX_ODDRN_BYTES, typed_text
 
 MAX_CLAUSES, MAX_VALUES, MAX_DESTINATIONS, MAX_FAILURES = 20, 1_000, 100, 1_000
-_NAMING_ENTITIES = (By.ENTITY_IDS, By.UPSTREAM_OF, By.DOWNSTREAM_OF)
+NAMING_ENTITIES = (By.ENTITY_IDS, By.UPSTREAM_OF, By.DOWNSTREAM_OF)
 
 
-def field_of(kind: By) -> str:
+def field_of(kind: str) -> str:
     first, *rest = kind.lower().split("_")
     return first + "".join(map(str.capitalize, rest))
 
@@ -54,7 +54,7 @@ def _condition(
     if options and (unknown := [each for each in values if each not in options]):
         message = f"{offering.source} never has {unknown[0][:60]}, only {', '.join(options)}."
         raise Invalid(message, *field)
-    if kind in _NAMING_ENTITIES:
+    if kind in NAMING_ENTITIES:
         values = tuple(_oddrn(viewer, records, each, *field) for each in values)
     elif kind is By.ENTITY_NAMES:
         values = tuple(each.removesuffix("/") for each in values)

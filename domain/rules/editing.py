@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from domain.access.session import Session, Viewer
 from domain.rules.checking import checked
 from domain.state.change import Change
+from domain.state.records import Records
 from model.errors import Invalid, LimitExceeded, NotFound, StaleVersion
 from model.rules import Rule
 
@@ -29,27 +30,40 @@ def find(viewer: Viewer, rule_id: int, *field: str) -> Rule:
     return rule
 
 
-def save(change: Change, viewer: Viewer, wanted: Rule) -> Rule:
-    """A draft is created. One that is as it was is left alone."""
+def ids_by_name(records: Records) -> dict[str, int]:
+    """Names that differ only in letter case are the same."""
+    return {rule.name.casefold(): rule.id for rule in records.rules if not rule.is_deleted}
+
+
+def save(change: Change, viewer: Viewer, wanted: Rule, taken: dict[str, int] | None = None) -> Rule:
+    """A draft is created. One that is as it was is left alone.
+
+    To save many, pass each the same `taken`, from `ids_by_name`. It is kept up to date.
+    """
     viewer.require_editor("manage rules")
     rule, before = checked(viewer, change.records, wanted), change.records.rules.get(wanted.id)
     if rule == before:
         return rule
-    if before is None or before.name != rule.name:
-        others = [
-            each for each in change.records.rules if not each.is_deleted and each.id != rule.id
-        ]
-        if any(each.name.casefold() == rule.name.casefold() for each in others):
-            raise Invalid("Another rule has this name.", "input", "name")
-        if len(others) >= MAX_RULES:
-            raise LimitExceeded(f"There can be at most {MAX_RULES:,} rules.")
-    if before is None:
+    taken = ids_by_name(change.records) if taken is None else taken
+    if taken.get(rule.name.casefold(), rule.id) != rule.id:
+        raise Invalid("Another rule has this name.", "input", "name")
+    if before:
+        taken.pop(before.name.casefold(), None)
+    elif len(taken) >= MAX_RULES:
+        raise LimitExceeded(f"There can be at most {MAX_RULES:,} rules.")
+    else:
         rule = replace(
             rule, id=change.new_record_id(), author_id=viewer.user.id, created_at=change.now
         )
+    taken[rule.name.casefold()] = rule.id
     if before is None or not before.is_enabled:
         rule = replace(rule, since_position=change.position)
     return change.save(replace(rule, version=rule.version + 1))
+
+
+def turn_off(change: Change, rule: Rule) -> Rule:
+    """This always works, whatever has become of what the rule names."""
+    return change.save(replace(rule, is_enabled=False, version=rule.version + 1))
 
 
 def remove(change: Change, rule: Rule) -> Rule:
@@ -64,14 +78,14 @@ async def create(session: Session, draft: Rule) -> Rule:
 async def update(
     session: Session, rule_id: int, expected_version: int, wanted: Mapping[str, object]
 ) -> Rule:
-    """By field name. One can always be turned off, whatever has become of what it names."""
+    """By field name."""
     async with session.change() as (change, viewer):
         rule = find(viewer, rule_id, "id")
         if rule.version != expected_version:
             message = f"The rule has changed since you read it, and is at version {rule.version}."
             raise StaleVersion(message, "input", "expectedVersion")
         if wanted == {"is_enabled": False}:
-            return change.save(replace(rule, is_enabled=False, version=rule.version + 1))
+            return turn_off(change, rule)
         return save(change, viewer, replace(rule, **wanted))
 
 
