@@ -7,6 +7,7 @@ from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from api.config_files.routes import CONFIG_FILE_ROUTES
 from api.export import export_alerts
 from api.graphql import GraphQLEndpoint
 from api.ingestion.routes import ROUTES
@@ -57,6 +58,7 @@ def create_app(service: Service, settings: Settings) -> Starlette:
             WebSocketRoute("/graphql", graphql),
             *ROUTES,
             *RECIPIENT_FILE_ROUTES,
+            *CONFIG_FILE_ROUTES,
             Route("/export/alerts.{extension}", export_alerts),
             Route("/unsubscribe/{sealed:path}", unsubscribe_page, methods=["GET", "POST"]),
             Route("/healthz", _is_alive),

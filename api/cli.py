@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from api.config_files import commands as config_commands
 from api.gate import gate
 from api.recipient_files import commands as recipient_commands
 
@@ -19,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(recipient_commands.app, name="recipients")
+app.add_typer(config_commands.app, name="config")
 app.command()(gate)
 
 

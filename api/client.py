@@ -1,6 +1,8 @@
 """How a command calls a running server: the one at TOCSIN_URL, with TOCSIN_TOKEN."""
 
 import os
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NoReturn
 
 import typer
@@ -25,7 +27,18 @@ def fail(*lines: str) -> NoReturn:
     raise typer.Exit(1)
 
 
-def call(method: str, path: str, **request: Any) -> bytes:
+def write_out(content: bytes, file: Path | None) -> None:
+    """Without a file, to standard output."""
+    if file is None:
+        typer.echo(content, nl=False)
+        return
+    try:
+        file.write_bytes(content)
+    except OSError as error:
+        fail(f"Cannot write {file}: {error.strerror}.")
+
+
+def call(method: str, path: str, show_problem: Callable[[Any], str] = str, **request: Any) -> bytes:
     """The body of a successful reply. Anything else ends the command with its cause."""
     import httpx
 
@@ -43,8 +56,7 @@ def call(method: str, path: str, **request: Any) -> bytes:
         return reply.content
     try:
         refusal = reply.json()
-        rows = [f"Row {each['row']}: {each['message']}" for each in refusal.get("problems", ())]
-        lines = [*rows, refusal["message"]]
+        lines = [*map(show_problem, refusal.get("problems", ())), refusal["message"]]
     except (ValueError, KeyError, AttributeError):
         lines = [f"{url} answered {reply.status_code}, and not as Tocsin does. Check TOCSIN_URL."]
     fail(*lines)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from api.client import call, fail
+from api.client import call, fail, write_out
 
 app = typer.Typer(
     help="Import and export recipients, through the server at TOCSIN_URL with TOCSIN_TOKEN.",
@@ -22,7 +22,13 @@ def import_file(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check, and change nothing.")] = False,
 ) -> None:
     """Add, change or remove the recipients that a file names: all of them, or none."""
-    reply = call("POST", "/import/recipients", params={"dryRun": dry_run}, content=file.read())
+    reply = call(
+        "POST",
+        "/import/recipients",
+        "Row {row}: {message}".format_map,
+        params={"dryRun": dry_run},
+        content=file.read(),
+    )
     summary = "{added:,} added, {changed:,} changed, {unchanged:,} unchanged, {removed:,} removed."
     preface = "Dry run, nothing saved: " if dry_run else ""
     typer.echo(preface + summary.format_map(json.loads(reply)))
@@ -38,11 +44,4 @@ def export_file(
     extension = file.suffix.lower() if file else ".csv"
     if extension not in (".csv", ".xlsx"):
         fail("The file's name must end in .csv or .xlsx.")
-    content = call("GET", f"/export/recipients{extension}")
-    if file is None:
-        typer.echo(content, nl=False)
-        return
-    try:
-        file.write_bytes(content)
-    except OSError as error:
-        fail(f"Cannot write {file}: {error.strerror}.")
+    write_out(call("GET", f"/export/recipients{extension}"), file)

@@ -1,0 +1,1 @@
+"""Configuration as YAML: its routes and its commands."""
