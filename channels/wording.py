@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 
 from channels.text import inert, safe_url
+from model.activity import ActivityKind
 from model.alerts import RunStatus
 from model.catalog import EntityKind
 from model.messages import (
@@ -87,6 +88,13 @@ _CHECKS: dict[CheckStatus, tuple[Tone | None, str]] = {
     CheckStatus.RECOVERED: (Tone.GOOD, "Recovered"),
     CheckStatus.CLOSED: (Tone.NEUTRAL, "Closed"),
 }
+_EVENTS: dict[str, str] = {
+    ActivityKind.ENTITY_SOFT_DELETED: "Deleted",
+    ActivityKind.ENTITY_DELETED: "Purged",
+    ActivityKind.ALERT_RESOLVED_AUTOMATICALLY: "Alert over",
+    ActivityKind.POST_CREATED: "Comment",
+    ActivityKind.POST_UPDATED: "Comment edited",
+}
 _FLAPPING = "It keeps failing and recovering. The next message comes when it settles."
 _MAY_BE_INCOMPLETE = "May be incomplete: a data source is not reporting"
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
@@ -150,6 +158,7 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
     ]
     if suite := notice.suite:
         facts += [("Run", suite.run_name), ("Triggered by", suite.trigger)]
+    is_note_said = notice.event and (notice.note or "") in notice.sentence[:width]
     tone, label = _look(notice)
     most = max(width // _WIDTH_PER_LINE, 1)
     lines = [_check_line(check, width // 2 + 1) for check in notice.checks[:most]]
@@ -163,7 +172,7 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
         label=label,
         sentence=inert(notice.sentence, width) or label,
         problem=inert(problem, width) or None,
-        note=inert(notice.note or "", width * 2) or None,
+        note=None if is_note_said else inert(notice.note or "", width * 2) or None,
         facts=tuple((name, text) for name, value in facts if (text := inert(value or "", width))),
         error_lines=tuple(shown) if any(shown) else (),
         links=_links(notice),
@@ -179,7 +188,8 @@ def digest_of(message: Message, most: int) -> Digest:
     notices = message.notices
     tones = [_look(notice)[0] for notice in notices]
     kinds = Counter(notice.kind for notice in notices)
-    tally = ", ".join(f"{n:,} {_KINDS[kind][1].lower()}" for kind, n in kinds.most_common())
+    outcomes = Counter(map(_outcome, notices))
+    tally = ", ".join(f"{n:,} {outcome}" for outcome, n in outcomes.most_common())
     if critical := tones.count(Tone.CRITICAL):
         tally += f"; {critical:,} critical"
     if message.title:
@@ -195,6 +205,13 @@ def digest_of(message: Message, most: int) -> Digest:
         list_url=safe_url(message.list_url),
         at=moment(max(notice.at for notice in notices)) if notices else "",
     )
+
+
+def _outcome(notice: Notice) -> str:
+    statuses = notice.event.statuses if notice.event else ()
+    if RunStatus.FAILED in statuses:
+        return "failed"
+    return "succeeded" if statuses == (RunStatus.SUCCESS,) else _KINDS[notice.kind][1].lower()
 
 
 def _loudest(notices: Sequence[Notice], most: int) -> list[Notice]:
@@ -246,7 +263,8 @@ def _look(notice: Notice) -> tuple[Tone, str]:
 def _look_of_event(event: EventFacts) -> tuple[Tone, str]:
     if event.severity or RunStatus.FAILED in event.statuses:
         return _SEVERITIES[event.severity or Severity.FAIL]
-    label = (*event.statuses, *event.kinds)[0].replace("_", " ").capitalize()
+    name = (*event.statuses, *event.kinds)[0]
+    label = _EVENTS.get(name) or name.removeprefix("ENTITY_").replace("_", " ").capitalize()
     return Tone.GOOD if event.statuses == (RunStatus.SUCCESS,) else Tone.NEUTRAL, label
 
 

@@ -119,6 +119,10 @@ class BacktestDestination:
 class RuleBacktest:
     since: datetime | None = plain("How far back it looked. Null if there are no events.")
     is_cut_short: bool = plain("Whether the cap of 250,000 events kept it from looking further.")
+    is_estimate: bool = plain(
+        "Whether alerts matched. Their messages are counted without flapping, acknowledgements, "
+        "suites' runs and policies, old failures, and later changes to incidents."
+    )
     match_count: int = plain("How many events matched.")
     message_count: int = plain("Before a storm is merged, and as if no other rule sent the same.")
     days: list[BacktestDay] = plain("Those with any message, oldest first.")

@@ -15,6 +15,7 @@ from domain.notifications.round import Round, Routing, Subject
 from domain.notifications.suite_messages import SuiteMessages
 from domain.notifications.verdicts import Circumstances
 from domain.state.change import Change
+from model.activity import ActivityKind
 from model.alerts import Alert, Occurrence
 from model.events import AlertChange, AlertEventKind, Event
 from model.messages import NoticeKind
@@ -131,7 +132,10 @@ class AlertRouting:
         is_halted = kind is NoticeKind.REOPENED and self._is_halted(alert)
         if why_quiet is None and not is_halted:
             self._deferred.pop(alert.id, None)
-            kind = NoticeKind.OPENED if is_deferred else kind
+            if is_deferred:
+                # It is the first word of the alert, to a rule on openings too.
+                kind = NoticeKind.OPENED
+                event = replace(event, kinds=(*event.kinds, ActivityKind.ALERT_OPENED))
         elif is_halted or why_quiet is Reason.OLD_FAILURE or kind is NoticeKind.OPENED:
             # One that is over is looked at again too, in case its batch broke off before the end.
             due_at = this_round.now + DEFERRAL

@@ -1,39 +1,29 @@
 """Sends what rules match, other than alerts: for those a rule is an audience like any other."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
-from domain.activity.wording import is_visible, summary_of
-from domain.notifications.notices import Reader, error_lines_of
+from domain.activity.wording import is_visible
 from domain.notifications.round import Round, Routing, Subject
+from domain.notifications.rule_notices import notice_of
 from domain.notifications.verdicts import Circumstances
-from domain.rules.destinations import is_folded, is_repeat
+from domain.rules.destinations import Gist, gist_of, is_folded, is_repeat
+from domain.rules.matching import Matcher
 from domain.rules.schedules import next_digest
-from model.activity import Aspect, RuleSource
-from model.alerts import RunStatus
-from model.events import AlertChange, Event, RunRecorded
-from model.ids import public_id
-from model.incidents import Incident, IncidentEvent
-from model.messages import EventFacts, Notice, NoticeKind
+from domain.rules.suite_runs import as_seen
+from model.activity import RuleSource
+from model.events import Event
 from model.routing import Audience, Reason, Verdict
 from model.rules import Rule
-from model.shapes import Link
 
-# A destination, a commit, a job, test or table, and whether the news of it is good.
-_Tiding = tuple[str, int, int | None, bool]
+# A destination, a commit, and what it was told of.
+_Tiding = tuple[str, int, Gist]
+_FOLDED = (Reason.SAME_INCIDENT, Reason.FLAPPING)
 
 
 def _tiding(destination: str, event: Event) -> _Tiding | None:
-    """What an alert's event and the result or change behind it have in common."""
-    reporter_id, facts = event.test_id or event.entity_id, event.facts
-    if isinstance(event.body, AlertChange):
-        return destination, event.stamp, reporter_id, not event.body.alert.is_open
-    if (
-        facts.statuses in ((RunStatus.FAILED,), (RunStatus.SUCCESS,))
-        or Aspect.COLUMNS in facts.aspects
-    ):
-        return destination, event.stamp, reporter_id, facts.statuses == (RunStatus.SUCCESS,)
-    return None
+    gist = gist_of(event)
+    return (destination, event.stamp, gist) if gist else None
 
 
 class RuleMessages:
@@ -42,6 +32,7 @@ class RuleMessages:
     def __init__(self, this_round: Round) -> None:
         self._round, self._records = this_round, this_round.store.mirror.records
         self._of_alerts: dict[_Tiding | None, int] = {}
+        self._next_digest = cache(partial(next_digest, after=this_round.now))
 
     def _told_at_once(self, event: Event) -> dict[str, int]:
         """By destination, the deliveries that were made of the event."""
@@ -68,88 +59,62 @@ class RuleMessages:
                     event.position, event.kinds[0], found, event.facts.alert_id, is_addition=True
                 )
 
-    def _tell(self, rule: Rule, event: Event, told: dict[str, int]) -> list[Verdict]:
+    def _as_seen(self, rule: Rule, event: Event, audience: Audience) -> Event | None:
+        """None unless what the audience may see of it matches too."""
+        sight = self._round.audiences.sight_of(audience)
+        seen = as_seen(sight, event) if is_visible(sight, event) else None
+        if seen is None or seen is event:
+            return seen
+        return seen if Matcher(sight.store.mirror, rule).judge(seen).is_match else None
+
+    def _folded_away(self, event: Event) -> dict[str | None, Reason]:
+        """Where an alert's end was awaited, and its incident keeps it from being news."""
+        decision = self._round.decisions.get(event.position)
+        verdicts = decision.verdicts if decision and event.source is RuleSource.ALERT else ()
+        return {it.audience.destination: it.reason for it in verdicts if it.reason in _FOLDED}
+
+    def _tell(self, rule: Rule, event: Event, told: dict[str, int]) -> Iterator[Verdict]:
         """A webhook gets an event from each rule. People get it once, and in each digest."""
-        this_round, audiences, facts = self._round, self._round.audiences, event.facts
+        this_round, audiences = self._round, self._round.audiences
         is_of_incident = event.source in (RuleSource.ALERT, RuleSource.TASK)
-        found, wanted = [], []
-        for audience in this_round.destinations.of(rule, event):
-            key, is_person = (
-                audience.destination or "",
-                audiences.kind_of_channel(audience).is_for_people,
-            )
+        folded = {} if rule.digest else self._folded_away(event)
+        by_this_rule: dict[str, int] = {}
+        # A person's own mail must not hang on a channel that they are also in.
+        for audience in sorted(
+            this_round.destinations.of(rule, event), key=lambda a: not a.user_id
+        ):
+            key = audience.destination or ""
+            is_person = audiences.kind_of_channel(audience).is_for_people
             tiding = _tiding(key, event) if is_person and not rule.digest else None
             if tiding in self._of_alerts and not is_of_incident and key not in told:
                 told[key] = self._of_alerts.pop(tiding)
-            if not is_visible(audiences.sight_of(audience), event):
-                found.append(Verdict(audience, Reason.NOT_VISIBLE))
-            elif key in told and not rule.digest and (is_person or is_of_incident):
-                found.append(Verdict(audience, Reason.TOLD_ANOTHER_WAY, told[key]))
+            earlier = told if (is_person or is_of_incident) and not rule.digest else by_this_rule
+            if (seen := self._as_seen(rule, event, audience)) is None:
+                yield Verdict(audience, Reason.NOT_VISIBLE)
+            elif key in earlier:
+                yield Verdict(audience, Reason.TOLD_ANOTHER_WAY, earlier[key])
+            elif key in folded:
+                yield Verdict(audience, folded[key])
             else:
-                wanted.append(audience)
+                verdict = self._send(rule, seen, audience)
+                if verdict.delivery_id:
+                    earlier[key] = verdict.delivery_id
+                yield verdict
+
+    def _send(self, rule: Rule, event: Event, audience: Audience) -> Verdict:
+        this_round, facts = self._round, event.facts
         # A negative thread keeps the rule's messages in order, and is no conversation.
         way, title = Routing(None, -rule.id), None
         if rule.digest:
-            due_at = next_digest(rule.digest, this_round.now)
+            due_at = self._next_digest(rule.digest)
             way, title = Routing(f"rule:{rule.id}:{due_at}", None, due_at), rule.name
-        found += this_round.tell(
-            wanted,
+        why_quiet = Reason.REPEAT if is_repeat(event) else None
+        (verdict,) = this_round.tell(
+            [audience],
             self._records.entities.each(event.entity_ids),
-            Circumstances(
-                this_round.is_sending,
-                facts.severity,
-                facts.is_held,
-                Reason.REPEAT if is_repeat(event) else None,
-            ),
-            Subject(partial(self._notice, rule, event), None, title, partial(_always, way)),
-        )
-        if not rule.digest:
-            told.update(
-                (v.audience.destination or "", v.delivery_id) for v in found if v.delivery_id
-            )
-        return found
-
-    def _notice(self, rule: Rule, event: Event, reader: Reader) -> Notice:
-        notices, facts, body = self._round.notices, event.facts, event.body
-        entity = self._records.entities.get(event.entity_id)
-        run = body.run if isinstance(body, RunRecorded) else None
-        actor = self._records.actor(event.actor_id) if reader.shows_owners else None
-        about = body.alert if isinstance(body, AlertChange) else entity
-        is_over = isinstance(body, AlertChange) and not body.alert.is_open
-        links = [notices.link_to(about)] if about else []
-        if isinstance(body, IncidentEvent):
-            links = [notices.link_to(Incident.alone(body.entry.incident_id))]
-        lead = "Resolved. " if is_over else ""
-        return Notice(
-            kind=NoticeKind.RULE_MATCHED,
-            at=event.at,
-            sentence=lead + summary_of(reader.sight, event),
-            entity=notices.entity_facts(entity, reader, frozenset(facts.dataset_ids))
-            if entity
-            else None,
-            links=(*links, *([Link("Run log", run.log_url)] if run and run.log_url else ())),
-            note=body.entry.text if isinstance(body, IncidentEvent) else None,
-            event=EventFacts(
-                id=str(event.position),
-                rule_id=public_id(Rule, rule.id),
-                rule_name=rule.name,
-                source=event.source or RuleSource.ALL,
-                kinds=event.kinds,
-                name=facts.name,
-                actor=actor.name if actor else None,
-                is_bot=facts.is_bot,
-                changes=facts.aspects,
-                statuses=facts.statuses,
-                severity=None if is_over else facts.severity,
-                failures_in_a_row=facts.streak[0] if facts.streak else None,
-                run_name=run.name if run else None,
-                started_at=run.started_at if run else None,
-                ended_at=facts.ended_at,
-                error_lines=error_lines_of((run.reason or "").splitlines()) if run else (),
-                figures=reader.figures(run.measurement if run else None),
+            Circumstances(this_round.is_sending, facts.severity, facts.is_held, why_quiet),
+            Subject(
+                partial(notice_of, this_round.notices, rule, event), None, title, lambda _: way
             ),
         )
-
-
-def _always(way: Routing, _: Audience) -> Routing:
-    return way
+        return verdict

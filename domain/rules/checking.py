@@ -7,10 +7,12 @@ from cronsim import CronSimError
 from msgspec.structs import replace
 
 from domain.access.session import Viewer
+from domain.rules.destinations import ENDINGS, asks_for
 from domain.rules.feasibility import can_fire
-from domain.rules.offerings import OFFERINGS, Offering
+from domain.rules.offerings import FAILING, OFFERINGS, Offering
 from domain.rules.schedules import next_digest
 from domain.state.records import Records
+from model.activity import ActivityKind, RuleSource
 from model.catalog import Entity
 from model.channels import ChannelKind
 from model.errors import Invalid, NotFound
@@ -20,6 +22,7 @@ from model.rules import ConditionKind as By
 from model.text import MAX_NAME, MAX_ODDRN_BYTES, typed_text
 
 MAX_CLAUSES, MAX_VALUES, MAX_DESTINATIONS, MAX_FAILURES = 20, 1_000, 100, 1_000
+_ENDS = (*ENDINGS, ActivityKind.TASK_RESOLVED, ActivityKind.TASK_CLOSED)
 NAMING_ENTITIES = (By.ENTITY_IDS, By.UPSTREAM_OF, By.DOWNSTREAM_OF)
 
 
@@ -57,7 +60,9 @@ def _condition(
     if kind in NAMING_ENTITIES:
         values = tuple(_oddrn(viewer, records, each, *field) for each in values)
     elif kind is By.ENTITY_NAMES:
-        values = tuple(each.removesuffix("/") for each in values)
+        values = tuple(each.rstrip("/") for each in values)
+        if not all(values):
+            raise Invalid("A name needs more than slashes.", *field)
     in_suites = kind is By.RUN_STATUSES_IN_SUITES
     return Condition(
         kind, values, _values(given.suite_names, *field, "suiteNames") if in_suites else ()
@@ -98,6 +103,8 @@ def _check_destination(records: Records, rule: Rule, given: RuleDestination, *fi
         raise Invalid("Only a rule on ALERT or TASK can page, since only those end.", *field)
     elif rule.digest and not channel.kind.is_for_people:
         raise Invalid("A digest is for people. A webhook or PagerDuty takes none.", *field)
+    elif channel.kind is ChannelKind.PAGERDUTY and can_fire(rule) and not can_fire(rule, FAILING):
+        raise Invalid("No open alert can pass these filters, so it would never page.", *field)
 
 
 def _check_digest(viewer: Viewer, digest: DigestSchedule) -> None:
@@ -144,4 +151,11 @@ def checked(viewer: Viewer, records: Records, rule: Rule) -> Rule:
         )
         is_the_triggers = not can_fire(replace(rule, filters=()))
         raise Invalid(message, "input", "triggers" if is_the_triggers else "filters")
+    is_folded = rule.source is RuleSource.ALERT and not rule.digest
+    if is_folded and not (can_fire(rule, FAILING) or asks_for(rule, _ENDS)):
+        message = (
+            "Only endings can pass, and those go to whoever heard of the failure. To get them "
+            "alone, name them in eventTypes, such as ALERT_RESOLVED."
+        )
+        raise Invalid(message, "input", "filters")
     return replace(rule, destinations=tuple(dict.fromkeys(rule.destinations)))

@@ -1,7 +1,8 @@
 """Whom a rule's destinations stand for, given an event."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import islice
 
 from msgspec.structs import replace
 from pyroaring import BitMap
@@ -10,14 +11,18 @@ from domain.notifications.audiences import Audiences, of_channel, of_user
 from domain.rules.offerings import OFFERINGS
 from domain.state.mirror import Mirror
 from model.access import Role
-from model.activity import ActivityKind, RuleSource
+from model.activity import ActivityKind, Aspect, RuleSource
+from model.alerts import RunStatus
 from model.catalog import Direction
 from model.channels import ChannelKind
+from model.entity_sets import NO_ENTITIES, EntitySet
 from model.events import EventHead
 from model.routing import Audience, AudienceKind
 from model.rules import ConditionEffect, ConditionKind, Relation, Rule, RuleDestination
 from model.values import Ids
 
+# A job, test or table, and whether the news of it is good.
+Gist = tuple[int | None, bool]
 _KIND = AudienceKind.RULE
 ENDINGS = (ActivityKind.ALERT_RESOLVED, ActivityKind.ALERT_RESOLVED_AUTOMATICALLY)
 
@@ -29,10 +34,14 @@ def is_folded(rule: Rule, event: EventHead) -> bool:
     """
     if event.source is not RuleSource.ALERT or rule.digest:
         return False
-    return event.kinds[0] not in ENDINGS or not any(
+    return event.kinds[0] not in ENDINGS or not asks_for(rule, event.kinds)
+
+
+def asks_for(rule: Rule, kinds: Collection[ActivityKind]) -> bool:
+    return any(
         clause.effect is ConditionEffect.INCLUDE
         and clause.condition.kind is ConditionKind.EVENT_TYPES
-        and any(kind in clause.condition.values for kind in event.kinds)
+        and any(kind in clause.condition.values for kind in kinds)
         for clause in rule.filters
     )
 
@@ -43,8 +52,22 @@ def is_repeat(event: EventHead) -> bool:
     return event.source is RuleSource.ALERT and (event.facts.is_late or not is_told)
 
 
+def gist_of(event: EventHead) -> Gist | None:
+    """What an alert's event and the result or change behind it have in common."""
+    reporter_id, facts = event.test_id or event.entity_id, event.facts
+    if event.source is RuleSource.ALERT:
+        return reporter_id, event.kinds[0] in ENDINGS
+    is_good = facts.statuses == (RunStatus.SUCCESS,)
+    is_bad = facts.statuses == (RunStatus.FAILED,) or Aspect.COLUMNS in facts.aspects
+    return (reporter_id, is_good) if is_good or is_bad else None
+
+
 class Destinations:
-    def __init__(self, mirror: Mirror, audiences: Audiences) -> None:
+    def __init__(
+        self, mirror: Mirror, audiences: Audiences, hidden: EntitySet = NO_ENTITIES
+    ) -> None:
+        """What is `hidden` is not looked at for its owners, nor beyond."""
+        self._hidden = hidden.ids
         self._mirror, self._records, self._audiences = mirror, mirror.records, audiences
         self._of_owners = cache(self._find_owners)
         self._owners_below = cache(self._find_owners_below)
@@ -61,7 +84,8 @@ class Destinations:
         return [*self._users(users), *(each for c in channels for each in of_channel(_KIND, c))]
 
     def _find_owners_below(self, entity_ids: Ids) -> Ids:
-        _, *layers = [*self._mirror.lineage.walk(Direction.DOWNSTREAM, entity_ids)] or [BitMap()]
+        walk = self._mirror.lineage.walk(Direction.DOWNSTREAM, entity_ids, self._hidden)
+        layers = islice(walk, 1, None)
         below, by_owner = BitMap.union(BitMap(), *layers), self._mirror.index.by_owner
         return tuple(
             each.id for each in self._records.owners if below.intersect(by_owner.of(each.id))

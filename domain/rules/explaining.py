@@ -4,6 +4,7 @@ from domain.access.session import Viewer
 from domain.activity.wording import is_visible
 from domain.rules.checking import field_of
 from domain.rules.matching import Matcher
+from domain.rules.suite_runs import as_seen
 from model.errors import NotFound
 from model.rules import ConditionEffect, Rule, RuleStage, RuleVerdict
 from model.values import Value
@@ -50,9 +51,10 @@ async def explain(viewer: Viewer, rule: Rule, position: int) -> Explanation:
         if position <= mirror.end.position
         else []
     )
-    if not (found and found[0].kinds and is_visible(viewer.sight, found[0])):
+    event = as_seen(viewer.sight, found[0]) if found else None
+    if not (event and event.kinds and is_visible(viewer.sight, event)):
         raise NotFound("There is no such event, or it has aged out.", "event")
-    verdict = Matcher(mirror, rule).judge(found[0])
+    verdict = Matcher(mirror, rule).judge(event)
     if verdict.is_match and not rule.is_enabled:
         return Explanation(
             RuleVerdict(False, RuleStage.TIME), "It would match, but the rule is off."

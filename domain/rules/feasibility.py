@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from domain.rules.offerings import OFFERINGS, Occasion
+from domain.rules.values import EVERYONE
 from model.activity import RuleSource
 from model.rules import Clause, Condition, ConditionEffect, ConditionJoin, Rule
 from model.rules import ConditionKind as By
@@ -61,11 +62,15 @@ def _is_possible(demands: Sequence[_Demand], occasion: Occasion, source: RuleSou
     # A user is in no domain.
     if source is RuleSource.USER and wanted[By.DOMAIN_NAMES]:
         return False
+    # An alert mentions nobody.
+    mentions = wanted[By.MENTIONED_NAMES]
+    if By.ALERT_TYPES in occasion.one_of and any(EVERYONE not in each for each in mentions):
+        return False
     return all(_can_have(kind, wanted[kind], barred[kind], occasion) for kind in {*wanted, *barred})
 
 
-def can_fire(rule: Rule) -> bool:
-    occasions = OFFERINGS[rule.source].occasions
+def can_fire(rule: Rule, on: Occasion | None = None) -> bool:
+    occasions = [on] if on else OFFERINGS[rule.source].occasions
     return any(
         _is_possible([*filters, *triggers], occasion, rule.source)
         for filters, triggers in product(_ways(rule.filters), _ways(rule.triggers))

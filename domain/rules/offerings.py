@@ -74,7 +74,9 @@ def _entity_occasions(source: Source) -> tuple[Occasion, ...]:
     updated.any_of[By.METADATA_CHANGES] = _of(Aspect.DESCRIPTION, Aspect.TAGS)
     updated.any_of.update({By.SCHEMA_CHANGED: _of(YES), By.METRICS_UPDATED: _of(YES)})
     if source is Source.INGESTION_PIPELINE:
-        return (_happens(Kind.ENTITY_CREATED, Kind.ENTITY_UPDATED),)
+        described = _happens(Kind.ENTITY_UPDATED)
+        described.any_of[By.METADATA_CHANGES] = _of(Aspect.DESCRIPTION)
+        return described, _happens(Kind.ENTITY_CREATED)
     gone = (Kind.ENTITY_SOFT_DELETED, Kind.ENTITY_RESTORED)
     if source is Source.USER:
         return (_happens(Kind.ENTITY_CREATED, Kind.ENTITY_UPDATED, *gone),)
@@ -88,8 +90,9 @@ def _alerts(*kinds: Kind, also: tuple[Kind, ...] = ()) -> Occasion:
     return occasion
 
 
+FAILING = _alerts(Kind.ALERT_OPENED, Kind.ALERT_RECURRED, Kind.ALERT_ESCALATED, Kind.ALERT_REOPENED)
 _ALERTS = (
-    _alerts(Kind.ALERT_OPENED, Kind.ALERT_RECURRED, Kind.ALERT_ESCALATED, Kind.ALERT_REOPENED),
+    FAILING,
     _alerts(
         Kind.ALERT_RESOLVED,
         Kind.ALERT_RESOLVED_AUTOMATICALLY,
