@@ -3,21 +3,18 @@
 import heapq
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 
+from channels.card_facts import facts_of
+from channels.phrases import and_more, lasted, moment
 from channels.text import inert, safe_url
 from model.activity import ActivityKind
 from model.alerts import RunStatus
-from model.catalog import EntityKind
 from model.messages import (
-    AlertFacts,
     CheckFacts,
     CheckStatus,
-    EntityFacts,
     EventFacts,
     Figures,
-    IncidentFacts,
     Message,
     Notice,
     NoticeKind,
@@ -35,7 +32,6 @@ MAX_ERROR_LINES = 10
 MAX_LINKS = 5
 # A link cannot be cut, so long ones would leave a chat message no room for its words.
 MAX_LINK_TOTAL = 4_000
-MAX_NAMES = 10
 SEE_ALL = "See all in Tocsin"
 SEE_ONE = "View"
 
@@ -95,9 +91,6 @@ _EVENTS: dict[str, str] = {
     ActivityKind.POST_CREATED: "Comment",
     ActivityKind.POST_UPDATED: "Comment edited",
 }
-_FLAPPING = "It keeps failing and recovering. The next message comes when it settles."
-_MAY_BE_INCOMPLETE = "May be incomplete: a data source is not reporting"
-_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 
 
 class Line(Value, frozen=True):
@@ -150,12 +143,7 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
     if len(errors) > len(shown):
         shown.append(and_more(len(errors) - len(shown)))
     problem = alert.summary if alert and alert.summary.rstrip(".") not in notice.sentence else ""
-    facts = [
-        *_incident_facts(notice.incident, width),
-        *_entity_facts(notice.entity, width),
-        *_alert_facts(alert, notice.kind),
-        *_event_facts(notice.event),
-    ]
+    facts = facts_of(notice, width)
     if suite := notice.suite:
         facts += [("Run", suite.run_name), ("Triggered by", suite.trigger)]
     is_note_said = notice.event and (notice.note or "") in notice.sentence[:width]
@@ -219,26 +207,6 @@ def _loudest(notices: Sequence[Notice], most: int) -> list[Notice]:
     return [notices[n] for n in sorted(places)]
 
 
-def and_more(count: int) -> str:
-    return f"and {count:,} more"
-
-
-def moment(at: datetime) -> str:
-    at = at.astimezone(UTC)
-    return f"{at.day} {at:%b %Y, %H:%M} UTC"
-
-
-def duration(length: timedelta) -> str:
-    """The largest unit and the next, such as "2 days 3 hours"."""
-    left = int(max(length.total_seconds(), 0))
-    parts: list[tuple[int, str]] = []
-    for unit, size in _UNITS:
-        count, left = divmod(left, size)
-        if count or parts:
-            parts.append((count, unit))
-    return " ".join(counted(*part) for part in parts[:2] if part[0]) or "under a second"
-
-
 def _look(notice: Notice) -> tuple[Tone, str]:
     if notice.event:
         return _look_of_event(notice.event)
@@ -268,19 +236,6 @@ def _look_of_event(event: EventFacts) -> tuple[Tone, str]:
     return Tone.GOOD if event.statuses == (RunStatus.SUCCESS,) else Tone.NEUTRAL, label
 
 
-def _event_facts(event: EventFacts | None) -> list[tuple[str, str | None]]:
-    if event is None:
-        return []
-    streak = event.failures_in_a_row or 0
-    return [
-        ("Run", event.run_name),
-        ("Ended", moment(event.ended_at) if event.ended_at else None),
-        ("Failures in a row", f"{streak:,}" if streak > 1 else None),
-        ("By", None if event.statuses else event.actor),
-        ("Rule", event.rule_name),
-    ]
-
-
 def _small_print(figures: Figures | None, width: int, *more: tuple[str, str | None]) -> str | None:
     figures = figures or Figures()
     named = (
@@ -302,13 +257,9 @@ def _check_line(check: CheckFacts, width: int) -> Line:
         check.figures,
         width,
         ("Data source", check.data_source),
-        ("Failing for", _lasted(check.failing_for)),
+        ("Failing for", lasted(check.failing_for)),
     )
     return Line(tone, label, inert(check.sentence, width), safe_url(check.url), small_print)
-
-
-def _lasted(length: timedelta | None) -> str | None:
-    return duration(length) if length and length >= timedelta(seconds=1) else None
 
 
 def _line(notice: Notice, width: int) -> Line:
@@ -331,61 +282,3 @@ def _links(notice: Notice) -> tuple[Link, ...]:
             links.append(Link(inert(link.name, 60) or "Link", url))
             room -= len(url)
     return tuple(links[:MAX_LINKS])
-
-
-def _incident_facts(incident: IncidentFacts | None, width: int) -> list[tuple[str, str | None]]:
-    if incident is None:
-        return []
-    facts: list[tuple[str, str | None]] = []
-    if not incident.is_root:
-        cause = incident.cause
-        facts.append(("Cause", cause.sentence if cause else "Something upstream"))
-        facts.append(("Cause's owners", _names(cause.owners, 0, width) if cause else None))
-    if incident.has_followers:
-        count = incident.open_count
-        facts.append(
-            ("Incident", counted(count, "open alert") if count else "All its alerts are over")
-        )
-    return [
-        *facts,
-        ("Flapping", _FLAPPING if incident.is_flapping else None),
-        ("Assigned to", incident.assignee),
-        ("Acknowledged by", incident.acknowledged_by),
-    ]
-
-
-def _entity_facts(entity: EntityFacts | None, width: int) -> list[tuple[str, str | None]]:
-    if entity is None:
-        return []
-    return [
-        ("Suite" if entity.kind is EntityKind.TEST_SUITE else "Entity", entity.name),
-        ("Data source", entity.data_source),
-        ("Namespace", entity.namespace),
-        ("Owners", _names(entity.owners, 0, width)),
-        ("Downstream", _names(entity.downstream, entity.downstream_count, width)),
-        ("Lineage", _MAY_BE_INCOMPLETE if entity.may_lack_downstream else None),
-    ]
-
-
-def _alert_facts(alert: AlertFacts | None, kind: NoticeKind) -> list[tuple[str, str | None]]:
-    if alert is None:
-        return []
-    return [
-        ("Test", alert.test_name),
-        ("Suite", alert.suite_name),
-        ("Opened", moment(alert.opened_at)),
-        ("Lasted" if kind.ends_an_alert else "Failing for", _lasted(alert.failing_for)),
-        ("Seen", counted(alert.occurrence_count, "time") if alert.occurrence_count > 1 else None),
-        ("Triggered by", alert.trigger),
-    ]
-
-
-def _names(names: Sequence[str], total: int, width: int) -> str:
-    """Whole names while they fit, so that no later cut takes "and N more"."""
-    shown = [inert(name, width // 4 + 1) for name in names[:MAX_NAMES]]
-    while len(shown) > 1 and len(", ".join(shown)) > width * 3 // 4:
-        shown.pop()
-    left = max(total, len(names)) - len(shown)
-    if not shown:
-        return f"{left:,}" if left else ""
-    return ", ".join(shown) + (f" {and_more(left)}" if left else "")

@@ -24,6 +24,8 @@ class SourceHealth(Record, frozen=True):
     """Of the data source with the same id."""
 
     failure_count: int = 0
+    # How many of the last of those failures a halt kept from rules.
+    held_count: int = 0
     failure: PollFailure | None = None
     failing_since: datetime | None = None
     # Whether this run of failures has had its alert, so that it gets no second.

@@ -54,7 +54,9 @@ class Head(Value, frozen=True):
     # Whether each of its latest heads was a failure, oldest first.
     recent: tuple[bool, ...] = ()
     is_flapping: bool = False
+    # Failures in a row, and how many of the last of them a halt held.
     failure_count: int = 0
+    held_count: int = 0
 
 
 class Anomaly(Value, frozen=True):

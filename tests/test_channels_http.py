@@ -10,9 +10,10 @@ import pytest
 from msgspec.structs import replace
 
 from channels.outbound import pace_of
+from channels.phrases import duration
 from channels.replies import wait_of
 from channels.text import inert
-from channels.wording import card_of, digest_of, duration
+from channels.wording import card_of, digest_of
 from model.messages import Failure, NoticeKind, Sent
 from model.severity import Severity
 from model.shapes import Link

@@ -113,6 +113,10 @@ async def test_a_suite_does_not_give_away_the_result_of_a_hidden_check(estate):
     (sample,) = (await backtest(admin, rule))["samples"]
     assert (await backtest(outsider, rule))["matchCount"] == 0
     assert not (await explain(outsider, sample["event"], input=rule))["isMatch"]
+    feed = await outsider.query(
+        "{ activity(filter: {kinds: [SUITE_RAN]}) { nodes { statuses entity { name } } } }"
+    )
+    assert {"statuses": ["SUCCESS"], "entity": {"name": "mixed"}} in feed["nodes"]
 
 
 async def test_an_explanation_names_the_clause_that_decided(estate):

@@ -130,6 +130,20 @@ async def test_each_state_of_an_ingestion_fires(estate, hook):
     assert [each["event"]["statuses"] for each in got] == [["QUEUED"], ["FAILED"]]
 
 
+async def test_a_poll_that_began_to_fail_in_a_window_fires_once_after_it(estate, hook):
+    admin, failure = estate.admin, {"dataSourceOddrn": SOURCE, "isSuccess": False}
+    await add_rule(admin, "INGESTION_PIPELINE", hook, isOnChangeOnly=True, **FAILURES)
+    target = {"dataSourceId": (await admin.named("dataSources"))[SOURCE]}
+    window = {"target": target, "until": {"duration": "HOUR"}, "reason": "Upgrade"}
+    await admin.do("maintenanceWindowCreate", input=window)
+    counts = []
+    for hours in (1, 0, 0):
+        await admin.do("pollReport", input=failure)
+        counts.append(len(await heard(estate.notifying, hook)))
+        await estate.settle(hours=hours)
+    assert counts == [0, 1, 0]
+
+
 async def test_an_entity_is_followed_from_its_creation_to_its_purge(estate, hook):
     admin = estate.admin
     await add_rule(admin, "TABLE", hook, filters=[has(ownerNames=["ana"])])
@@ -187,7 +201,7 @@ async def test_a_halt_on_schema_changes_holds_a_breaking_one(estate, hook):
     await add_rule(admin, "TABLE", hook, triggers=[has(schemaChanged=True)])
     await admin.halt("held", "BACKWARDS_INCOMPATIBLE_SCHEMA")
     await admin.ingest(table("held", "a"), table("free", "a"))
-    assert await heard(estate.notifying, hook) == ["free changed: columns."]
+    assert await heard(estate.notifying, hook) == ["free changed: columns (dropped b)."]
 
 
 async def test_a_channel_keeps_its_minimum_severity(estate):

@@ -223,10 +223,12 @@ class Annotator:
             case PollRecorded() as poll:
                 facts = {"statuses": (poll.status,), "streak": poll.streak, "is_held": poll.is_held}
                 return self._of_source(poll.source_id, ActivityKind.RESULT_REPORTED, **facts)
-            case DataSource(id=source_id):
-                is_known = self._before.sources.get(source_id) is not None
-                kind = ActivityKind.ENTITY_UPDATED if is_known else ActivityKind.ENTITY_CREATED
-                return self._of_source(source_id, kind)
+            case DataSource(id=source_id, description=description):
+                known = self._before.sources.get(source_id)
+                kind = ActivityKind.ENTITY_UPDATED if known else ActivityKind.ENTITY_CREATED
+                is_described = known and known.description != description
+                aspects = (Aspect.DESCRIPTION,) if is_described else ()
+                return self._of_source(source_id, kind, aspects=aspects)
             case User() as user:
                 return self._of_user(user)
             case SchemaBreak(is_held=is_held):

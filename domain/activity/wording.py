@@ -1,6 +1,9 @@
 """An event in one sentence, for a reader who may see it."""
 
+from msgspec.structs import replace
+
 from domain.access.visibility import Sight
+from domain.activity.suite_runs import as_seen
 from domain.alerts.wording import describe_findings, sentence, short_name
 from domain.quality import check_wording
 from model.access import User
@@ -134,6 +137,7 @@ def summary_of(sight: Sight, event: Event) -> str:
 
 def as_activity(sight: Sight, event: Event) -> Activity:
     findings = sight.findings(event.body.findings) if isinstance(event.body, SchemaBreak) else ()
+    seen = as_seen(sight, event)
     return Activity(
         position=event.position,
         kinds=event.kinds,
@@ -142,6 +146,6 @@ def as_activity(sight: Sight, event: Event) -> Activity:
         summary=one_line(summary_of(sight, event), MAX_SUMMARY),
         entity_id=event.entity_id,
         source=event.source,
-        facts=event.facts,
+        facts=seen.facts if seen else replace(event.facts, statuses=(), severity=None),
         findings=findings,
     )

@@ -80,12 +80,14 @@ class Heads:
         is_late = leader is not None and run.is_decisive and run.order < leader.order
         if is_late:
             tracking.late_job_ids.add(job.id)
+        held_count = head.held_count
         if known is None or known.status is not run.status:
-            self._log_result(job, run, head, is_late)
+            is_held = self._log_result(job, run, head, is_late)
+            held_count = held_count + 1 if is_held and run.is_failure else 0
 
         if leader is None or leader.key != run.key:
             if run.is_decisive and (leader is None or run.order >= leader.order):
-                fresh = run_rules.led_by(head, run)
+                fresh = replace(run_rules.led_by(head, run), held_count=held_count)
                 # One that settled as failing under a halt is told once it recovers.
                 if not fresh.is_flapping and (
                     head.is_flapping or (head.is_held and not run.is_failure)
@@ -102,6 +104,7 @@ class Heads:
                 failure_count=(head.failure_count or 1)
                 if successor and successor.is_failure
                 else 0,
+                held_count=min(held_count, 1),
                 settled_ids=head.settled_ids if is_same_failure else (),
             )
             reason = StatusReason.RECOVERED if successor is run else StatusReason.RUN_CORRECTED
@@ -109,20 +112,22 @@ class Heads:
             if successor:
                 self._note_result(job, successor, leader)
 
-    def _log_result(self, job: Entity, run: Run, head: Head, is_late: bool) -> None:
+    def _log_result(self, job: Entity, run: Run, head: Head, is_late: bool) -> bool:
+        """Returns whether a halt holds it. Rules compare it with the last one that none held."""
         targets = self._change.records.entities.each(target_ids(job, run.type))
         is_held = run.status is not RunStatus.SUCCESS and all(
             self._holds.is_held(run.type, each, job) for each in targets
         )
         before = head.failure_count
         streak = (
-            (before + 1 if run.is_failure else 0, before)
+            (before + 1 if run.is_failure else 0, before - head.held_count)
             if run.is_decisive and not is_late
             else None
         )
         if run.reason and len(run.reason) > _REASON_IN_EVENT:
             run = replace(run, reason=run.reason[:_REASON_IN_EVENT])
         self._change.log_later(RunRecorded(run, streak, is_late, is_held), job.id)
+        return is_held
 
     def count_suite_run(self, suite_id: int, has_failure: bool) -> tuple[int, int]:
         """Its runs with a failure in a row, after and before this one."""

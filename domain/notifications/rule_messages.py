@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
+from domain.activity.suite_runs import as_seen
 from domain.activity.wording import is_visible
 from domain.notifications.round import Round, Routing, Subject
 from domain.notifications.rule_notices import notice_of
@@ -10,7 +11,6 @@ from domain.notifications.verdicts import Circumstances
 from domain.rules.destinations import Gist, gist_of, is_folded, is_repeat
 from domain.rules.matching import Matcher
 from domain.rules.schedules import next_digest
-from domain.rules.suite_runs import as_seen
 from model.activity import RuleSource
 from model.events import Event
 from model.routing import Audience, Reason, Verdict

@@ -63,7 +63,7 @@ async def record_poll(
             health, failure_count=health.failure_count + 1, failure=failure, failing_since=since
         )
     else:
-        health = replace(health, failure_count=0, failure=None, failing_since=None)
+        health = replace(health, failure_count=0, held_count=0, failure=None, failing_since=None)
         if health.heartbeat_seconds:
             stored.put_heartbeat(change.writes, Heartbeat(source_id, change.now, change.now))
     await _settle(change, reconciler, health)
@@ -73,12 +73,16 @@ async def record_reported_poll(
     change: Change, reconciler: Reconciler, source: DataSource, token: Token, poll: PollReport
 ) -> None:
     """One that a collector reports in so many words is an event too."""
-    before, streak = change.records.source_health(source.id).failure_count, None
-    if poll.status is None:
-        await record_poll(change, reconciler, source.id, token, poll.failure)
-        streak = (before + 1 if poll.failure else 0, before)
     entity = change.records.entities.find(source.oddrn) or Entity(0, source.oddrn, source.id)
     is_held = poll.failure is not None and reconciler.holds.is_held(_TYPE, entity)
+    before, streak = change.records.source_health(source.id), None
+    if poll.status is None:
+        await record_poll(change, reconciler, source.id, token, poll.failure)
+        count = before.failure_count
+        streak = (count + 1 if poll.failure else 0, count - before.held_count)
+        if is_held or before.held_count:
+            held_count = before.held_count + 1 if is_held else 0
+            change.save(replace(change.records.source_health(source.id), held_count=held_count))
     status = poll.status or (RunStatus.FAILED if poll.failure else RunStatus.SUCCESS)
     change.log(PollRecorded(source.id, status, poll.failure, streak, is_held))
 

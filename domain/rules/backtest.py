@@ -7,10 +7,10 @@ from datetime import date, datetime
 from msgspec.structs import replace
 
 from domain.access.session import Viewer
+from domain.activity.suite_runs import as_seen
 from domain.activity.wording import as_activity
 from domain.rules.checking import checked
 from domain.rules.replay import Replay
-from domain.rules.suite_runs import as_seen
 from model.activity import Activity, ActivityKind
 from model.events import EventHead
 from model.routing import Audience

@@ -1,10 +1,10 @@
 """Which part of a rule decided on an event."""
 
 from domain.access.session import Viewer
+from domain.activity.suite_runs import as_seen
 from domain.activity.wording import is_visible
 from domain.rules.checking import field_of
 from domain.rules.matching import Matcher
-from domain.rules.suite_runs import as_seen
 from model.errors import NotFound
 from model.rules import ConditionEffect, Rule, RuleStage, RuleVerdict
 from model.values import Value

@@ -54,6 +54,7 @@ heads = Table(
     Column("recent", ARRAY(Boolean), nullable=False, server_default="{}"),
     Column("is_flapping", Boolean, nullable=False, server_default="false"),
     Column("failure_count", Integer, nullable=False, server_default="0"),
+    Column("held_count", Integer, nullable=False, server_default="0"),
     Index("heads_held", "job_id", postgresql_where=text("is_held")),
 )
 

@@ -21,6 +21,7 @@ source_healths = Table(
     metadata,
     key(),
     required("failure_count", Integer),
+    Column("held_count", Integer, nullable=False, server_default="0"),
     Column("failure", Text),
     Column("failing_since", Instant),
     required("is_alerted", Boolean),

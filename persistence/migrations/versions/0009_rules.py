@@ -35,3 +35,7 @@ def upgrade() -> None:
     op.add_column(
         "heads", sa.Column("failure_count", sa.Integer(), server_default="0", nullable=False)
     )
+    for table in ("heads", "source_healths"):
+        op.add_column(
+            table, sa.Column("held_count", sa.Integer(), server_default="0", nullable=False)
+        )
