@@ -29,7 +29,7 @@ _LISTS = {
 T = TypeVar("T")
 
 
-class _GroupsInput(Protocol):
+class GroupsInput(Protocol):
     @property
     def data_source_ids(self) -> Sequence[str] | None: ...
     @property
@@ -38,11 +38,14 @@ class _GroupsInput(Protocol):
     def tag_ids(self) -> Sequence[str] | None: ...
     @property
     def owner_ids(self) -> Sequence[str] | None: ...
+
+
+class _SearchInput(GroupsInput, Protocol):
     @property
     def search(self) -> str | None: ...
 
 
-class AlertFilterInput(_GroupsInput, Protocol):
+class AlertFilterInput(_SearchInput, Protocol):
     statuses: list[AlertStatus] | None
     types: list[AlertType] | None
     severities: list[Severity] | None
@@ -55,7 +58,7 @@ class AlertFilterInput(_GroupsInput, Protocol):
     def incident_ids(self) -> Sequence[str] | None: ...
 
 
-class EntityFilterInput(_GroupsInput, Protocol):
+class EntityFilterInput(_SearchInput, Protocol):
     kinds: list[EntityKind] | None
     is_deleted: bool
 

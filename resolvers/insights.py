@@ -1,6 +1,4 @@
-from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Protocol
 
 from domain.insights import reading
 from domain.insights.reading import Question
@@ -8,21 +6,10 @@ from model.alerts import AlertFilter
 from model.catalog import DataSource, Namespace, Owner, Tag
 from model.insights import EntityFigures, Figures, OwnerFigures, Period, PeriodFigures
 from resolvers.context import Context
-from resolvers.filters import ids_in
+from resolvers.filters import GroupsInput, ids_in
 
 
-class InsightFilterInput(Protocol):
-    @property
-    def owner_ids(self) -> Sequence[str] | None: ...
-    @property
-    def data_source_ids(self) -> Sequence[str] | None: ...
-    @property
-    def namespace_ids(self) -> Sequence[str] | None: ...
-    @property
-    def tag_ids(self) -> Sequence[str] | None: ...
-
-
-def _filter(given: InsightFilterInput | None) -> AlertFilter:
+def _filter(given: GroupsInput | None) -> AlertFilter:
     if given is None:
         return AlertFilter()
     return AlertFilter(
@@ -34,7 +21,7 @@ def _filter(given: InsightFilterInput | None) -> AlertFilter:
 
 
 def insights(
-    context: Context, first: date | None, last: date | None, given: InsightFilterInput | None
+    context: Context, first: date | None, last: date | None, given: GroupsInput | None
 ) -> Question:
     return reading.ask(context.sight, first, last, _filter(given))
 

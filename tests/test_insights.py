@@ -1,84 +1,25 @@
-import asyncio
 from datetime import timedelta
 
 import pytest
 
-from domain import retention
 from domain.insights.rolling_up import roll_up
-from persistence import roll_ups
+from tests.insights import (
+    INSIGHTS,
+    SECRET,
+    age,
+    by_owner,
+    incident_of,
+    insights,
+    mail_channel,
+    messages,
+    noisiest,
+    opened,
+    report,
+    resolving,
+    storm,
+    total,
+)
 from tests.odd import START, anomaly, check, job, result, run, table
-
-SECRET = "//warehouse/host/secret"
-TIMES = "count meanSeconds medianSeconds p90Seconds"
-FIGURES = f"""
-    alertCount incidentCount messageCount alertsPerMessage
-    timeToAcknowledge {{ {TIMES} }} timeToResolve {{ {TIMES} }}
-"""
-INSIGHTS = """query ($firstDay: Date, $lastDay: Date, $filter: InsightFilter) {
-  insights(firstDay: $firstDay, lastDay: $lastDay, filter: $filter) { %s }
-}"""
-
-
-async def insights(caller, selection, **arguments):
-    await roll_up(caller.server.service.store)
-    return await caller.query(INSIGHTS % selection, **arguments)
-
-
-async def total(caller, **arguments):
-    return (await insights(caller, f"total {{ {FIGURES} }}", **arguments))["total"]
-
-
-async def opened(caller, **arguments):
-    figures = await total(caller, **arguments)
-    return figures["alertCount"], figures["incidentCount"]
-
-
-async def resolving(caller, **arguments):
-    times = (await total(caller, **arguments))["timeToResolve"]
-    return times["count"], times["meanSeconds"]
-
-
-async def by_owner(caller, **arguments):
-    selection = f"byOwner {{ owner {{ name }} figures {{ {FIGURES} }} }}"
-    rows = (await insights(caller, selection, **arguments))["byOwner"]
-    return {row["owner"] and row["owner"]["name"]: row["figures"] for row in rows}
-
-
-async def noisiest(caller, first=10):
-    selection = f"noisiestEntities(first: {first}) {{ entity {{ name }} figures {{ alertCount }} }}"
-    rows = (await insights(caller, selection))["noisiestEntities"]
-    return [
-        (row["entity"]["name"].rpartition("/")[2], row["figures"]["alertCount"]) for row in rows
-    ]
-
-
-async def report(admin, status, *names, **time_to_pass):
-    admin.server.clock.advance(**time_to_pass or {"seconds": 1})
-    if names:
-        await admin.ingest(*(run(name, status, admin.server.clock()) for name in names))
-
-
-async def incident_of(admin, name):
-    alerts = await admin.alerts(selection="incident { id }", entityIds=[await admin.id_of(name)])
-    return alerts[0]["incident"]["id"]
-
-
-async def storm(admin, size=2, root="load"):
-    """`root` is the platform's, and the jobs that fail a minute later are the analysts'."""
-    readers = [f"read{n}" for n in range(size)]
-    await admin.ingest(
-        job(root, outputs=["raw"], owner="platform"),
-        *(job(name, inputs=["raw"], owner="analysts") for name in readers),
-    )
-    await report(admin, "FAILED", root)
-    await report(admin, "FAILED", *readers, minutes=1)
-    return readers
-
-
-async def age(server, **amount):
-    server.clock.advance(**amount)
-    await server.service.router.run_once()
-    await retention.clean_up(server.service.store, server.service.retention)
 
 
 async def test_with_nothing_to_count_there_are_no_averages(admin):
@@ -308,15 +249,6 @@ async def test_an_incident_with_a_hidden_cause_is_timed_by_what_can_be_seen(admi
     assert (await opened(viewer), await resolving(viewer)) == ((2, 1), (1, 120))
 
 
-async def messages(caller):
-    figures = await total(caller)
-    return figures["messageCount"], figures["alertsPerMessage"]
-
-
-async def mail_channel(notifying):
-    await notifying.channel("team", {"email": {"addresses": ["team@example.com"]}}, isDefault=True)
-
-
 async def test_alerts_per_message_counts_what_people_got_and_no_webhook(notifying):
     admin = notifying.admin
     await mail_channel(notifying)
@@ -354,88 +286,6 @@ async def test_a_message_that_is_sent_again_counts_once(notifying):
     await admin.do("deliveryRetry", id=delivery["id"])
     assert await notifying.mailed() == ["team"]
     assert await messages(admin) == (1, 1)
-
-
-async def test_what_was_never_rolled_up_outlives_months_of_downtime_and_retention(notifying, sql):
-    admin, server = notifying.admin, notifying.server
-    await mail_channel(notifying)
-    readers = await storm(admin)
-    await report(admin, "FAILED", "alone")
-    mails = await notifying.mailed()
-    await report(admin, "SUCCESS", "load", "alone", *readers, minutes=1)
-    mails += await notifying.mailed() + await notifying.mailed(minutes=30)
-    for _ in range(2):
-        await age(server, days=100)
-    assert (await admin.alerts(), await notifying.deliveries()) == ([], [])
-    figures = await total(admin, firstDay="2027-01-04")
-    assert (figures["alertCount"], figures["incidentCount"]) == (4, 2)
-    assert (figures["timeToResolve"]["count"], figures["messageCount"]) == (2, len(mails))
-    assert await sql.fetchval("SELECT count(*) FROM counted_incidents WHERE NOT is_shared") == 0
-    assert await sql.fetchval("SELECT count(*) FROM counted_messages WHERE NOT is_shared") == 0
-
-
-async def test_an_incident_keeps_its_start_when_retention_takes_its_first_alert(server, admin):
-    await storm(admin, 1)
-    await report(admin, "SUCCESS", "load", minutes=1)
-    await report(admin, "SUCCESS", "read0", days=10)
-    await age(server, days=25)
-    (alert,) = await admin.alerts()
-    for mutation in ("alertReopen", "alertResolve"):
-        await admin.do(mutation, id=alert["id"])
-        assert await opened(admin, firstDay="2027-01-04") == (2, 1)
-    assert await resolving(admin, firstDay="2027-01-04") == (1, 35 * 86_400 + 120)
-
-
-async def test_roll_ups_go_after_two_years(server, admin, sql):
-    await report(admin, "SUCCESS", "load", *await storm(admin))
-    await age(server, days=731)
-    assert await opened(admin, firstDay="2027-01-04") == (3, 1)
-    await age(server, days=1)
-    for name in ("day_roll_ups", "counted_incidents"):
-        assert await sql.fetchval(f"SELECT count(*) FROM {name}") == 0
-
-
-async def test_a_roll_up_that_fails_loses_nothing_and_stops_retention(server, admin, monkeypatch):
-    await report(admin, "FAILED", "load")
-    await report(admin, "SUCCESS", "load", minutes=1)
-    with monkeypatch.context() as patch:
-        patch.setattr(roll_ups, "put_state", lambda *_: 1 / 0)
-        with pytest.raises(ZeroDivisionError):
-            await age(server, days=40)
-    assert len(await admin.alerts()) == 1
-    assert await opened(admin, firstDay="2027-01-04") == (1, 1)
-
-
-async def test_old_alerts_that_were_just_merged_stay_until_that_is_counted(
-    server, admin, monkeypatch
-):
-    await report(admin, "FAILED", "a", "b")
-    await report(admin, "SUCCESS", "a", "b")
-    into, other = await incident_of(admin, "a"), await incident_of(admin, "b")
-
-    async def merging_right_after(*arguments):
-        rolled_up = await roll_up(*arguments)
-        await admin.do("incidentsMerge", intoId=into, ids=[other])
-        await server.service.router.run_once()
-        return rolled_up
-
-    monkeypatch.setattr(retention, "roll_up", merging_right_after)
-    await age(server, days=40)
-    assert await opened(admin, firstDay="2027-01-04") == (2, 1)
-
-
-async def test_replicas_that_roll_up_at_once_count_nothing_twice(server, admin, start_server):
-    replica = await start_server()
-    await report(admin, "FAILED", *(f"job{n}" for n in range(1_200)))
-    await asyncio.gather(*(roll_up(each.service.store) for each in (server, replica) * 2))
-    assert await opened(replica.admin) == (1_200, 1_200)
-
-
-async def test_reports_do_not_wait_for_the_roll_up(admin, sql):
-    async with sql.transaction():
-        await sql.execute("SELECT FROM roll_up FOR UPDATE")
-        await report(admin, "FAILED", "load")
-    assert await opened(admin) == (1, 1)
 
 
 @pytest.mark.parametrize(
