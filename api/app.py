@@ -11,6 +11,7 @@ from api.export import export_alerts
 from api.graphql import GraphQLEndpoint
 from api.ingestion.routes import ROUTES
 from api.links import LINK_ROUTES
+from api.odd_rest.routes import ODD_ROUTES
 from api.recipient_files.routes import RECIPIENT_FILE_ROUTES
 from api.replies import error_reply, json_reply
 from api.settings import Settings
@@ -47,7 +48,7 @@ def create_app(service: Service, settings: Settings) -> Starlette:
             Middleware(
                 CORSMiddleware,
                 allow_origins=settings.cors_origins,
-                allow_methods=["GET", "POST"],
+                allow_methods=["GET", "POST", "PUT"],
                 allow_headers=["*"],
             )
         )
@@ -57,6 +58,7 @@ def create_app(service: Service, settings: Settings) -> Starlette:
             WebSocketRoute("/graphql", graphql),
             *ROUTES,
             *RECIPIENT_FILE_ROUTES,
+            *ODD_ROUTES,
             Route("/export/alerts.{extension}", export_alerts),
             Route("/unsubscribe/{sealed:path}", unsubscribe_page, methods=["GET", "POST"]),
             Route("/healthz", _is_alive),

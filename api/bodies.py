@@ -24,33 +24,36 @@ _ESCAPE = re.compile(
 _STRING_OR_NOT_A_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(NaN|-?Infinity)')
 
 
-def _too_large() -> LimitExceeded:
+def _too_large(limit: int) -> LimitExceeded:
+    if limit < MAX_BODY_BYTES:
+        return LimitExceeded(f"The body of this call holds at most {limit:,} bytes.")
     return LimitExceeded(
         f"The body is over {MAX_BODY_BYTES // 2**20} MB once inflated. Send it in smaller batches."
     )
 
 
-def _inflate(body: bytearray) -> bytes:
+def _inflate(body: bytearray, limit: int) -> bytes:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
-            inflated = file.read(MAX_BODY_BYTES + 1)
+            inflated = file.read(limit + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise Invalid(f"The body is not valid gzip: {error}") from None
-    if len(inflated) > MAX_BODY_BYTES:
-        raise _too_large()
+    if len(inflated) > limit:
+        raise _too_large(limit)
     return inflated
 
 
-async def read_body(request: Request) -> bytes:
+async def read_body(request: Request, limit: int | None = None) -> bytes:
+    limit = limit or MAX_BODY_BYTES
     encoding = request.headers.get("content-encoding", "identity").strip().lower()
     if encoding not in ("identity", "gzip", "x-gzip"):
         raise Invalid("Content-Encoding must be gzip, or left out.")
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise _too_large()
-    return bytes(body) if encoding == "identity" else await asyncio.to_thread(_inflate, body)
+        if len(body) > limit:
+            raise _too_large(limit)
+    return bytes(body) if encoding == "identity" else await asyncio.to_thread(_inflate, body, limit)
 
 
 async def parsed(parse: Callable[[bytes], T], body: bytes) -> T:

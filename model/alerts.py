@@ -232,6 +232,7 @@ class AlertFilter(Value, frozen=True):
     tag_ids: Ids = ()
     owner_ids: Ids = ()
     words: tuple[str, ...] = ()
+    last_occurred_before: datetime | None = None
 
 
 class AlertCounts(Value, frozen=True):

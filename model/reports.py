@@ -1,6 +1,7 @@
 """What producers tell Tocsin, in the one form that every inbound format is parsed into."""
 
 from datetime import datetime
+from typing import Any
 
 from model.alerts import AlertType, AnomalyDetails, RunStatus
 from model.checks import Measurement
@@ -78,6 +79,17 @@ class ColumnLineageReport(Value, frozen=True):
     reads: tuple[ColumnRead, ...]
 
 
+# By the ODDRN of an entity or of one of its fields, then by name.
+MetricValues = dict[str, dict[str, Any]]
+
+
+class MetricsReport(Value, frozen=True):
+    place: str
+    # Of an entity, or of a dataset's column.
+    oddrn: str
+    values: MetricValues
+
+
 class Problem(Value, frozen=True):
     """An item that was not stored: where it stands in the request, and why."""
 
@@ -101,11 +113,12 @@ class Batch(Value, frozen=True):
     implied_shapes: tuple[Shape, ...] = ()
     # Set where the producer says that its test results belong to a run that may span batches.
     execution: Execution | None = None
+    metrics: tuple[MetricsReport, ...] = ()
 
     @property
     def size(self) -> int:
         items = (self.sources, self.shapes, self.runs, self.anomalies, self.polls)
-        return sum(map(len, items)) + len(self.column_lineage)
+        return sum(map(len, items)) + len(self.column_lineage) + len(self.metrics)
 
 
 class Receipt(Value, frozen=True):

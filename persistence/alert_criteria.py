@@ -18,6 +18,7 @@ class Criteria(Value, frozen=True):
     severities: tuple[Severity, ...] | None = None
     since: datetime | None = None
     until: datetime | None = None
+    last_occurred_before: datetime | None = None
     entity_or_test_ids: Ids | None = None
     incident_ids: Ids | None = None
     words: tuple[str, ...] | None = None
@@ -56,6 +57,10 @@ _CRITERIA = {
         "last_occurred_at >= :since", lambda since, alert, _: alert.last_occurred_at >= since
     ),
     "until": _Criterion("opened_at < :until", lambda until, alert, _: alert.opened_at < until),
+    "last_occurred_before": _Criterion(
+        "last_occurred_at < :last_occurred_before",
+        lambda end, alert, _: alert.last_occurred_at < end,
+    ),
     "entity_or_test_ids": _Criterion(
         "(entity_id = ANY(:entity_or_test_ids) OR test_id = ANY(:entity_or_test_ids))",
         lambda ids, alert, _: alert.entity_id in ids or alert.test_id in ids,

@@ -24,6 +24,8 @@ class Slice(Value, frozen=True):
     before: tuple[datetime, int] | None
     limit: int
     last_id: int
+    # How many of the first `limit` rows to leave out.
+    skip: int = 0
 
 
 class ListedAlert(Alert, frozen=True):
@@ -51,6 +53,12 @@ def _sliced(criteria: Criteria, wanted: Slice) -> tuple[str, str, dict[str, Any]
     return condition, f"ORDER BY {column} DESC, id DESC LIMIT :limit", parameters
 
 
+async def _rows(sql: Sql, select: str, wanted: Slice, **parameters: Any) -> list[Alert]:
+    if wanted.skip:
+        select, parameters["skip"] = f"SELECT * FROM ({select}) AS page OFFSET :skip", wanted.skip
+    return await cached_query(Alert, select).all(sql, **parameters)
+
+
 async def page_by_time(sql: Sql, criteria: Criteria, wanted: Slice) -> list[Alert]:
     """Walks the index of each status from the top: right when many alerts match."""
     condition, newest_first, parameters = _sliced(replace(criteria, statuses=None), wanted)
@@ -61,8 +69,7 @@ async def page_by_time(sql: Sql, criteria: Criteria, wanted: Slice) -> list[Aler
         if status in (criteria.statuses or AlertStatus)
     )
     select = f"SELECT * FROM ({walks}) AS alerts {newest_first}"
-    alerts: list[Alert] = await cached_query(Alert, select).all(sql, **parameters)
-    return alerts
+    return await _rows(sql, select, wanted, **parameters)
 
 
 async def page_by_entity(
@@ -79,10 +86,7 @@ async def page_by_entity(
             ) AS found {newest_first}
         )) {newest_first}
     """
-    alerts: list[Alert] = await cached_query(Alert, select).all(
-        sql, **parameters, entity_ids=entity_ids
-    )
-    return alerts
+    return await _rows(sql, select, wanted, **parameters, entity_ids=entity_ids)
 
 
 async def page_by_incident(sql: Sql, criteria: Criteria, wanted: Slice) -> list[Alert]:
@@ -91,7 +95,7 @@ async def page_by_incident(sql: Sql, criteria: Criteria, wanted: Slice) -> list[
         SELECT * FROM (SELECT {ALERT_COLUMNS} FROM alerts WHERE {condition} OFFSET 0) AS alerts
         {newest_first}
     """
-    return await cached_query(Alert, select).all(sql, **parameters)
+    return await _rows(sql, select, wanted, **parameters)
 
 
 def _under_each(columns: str, condition: str, ending: str = "") -> str:

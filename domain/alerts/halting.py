@@ -32,14 +32,15 @@ def _end_of(until: HaltEnd, start: datetime, now: datetime, *field: str) -> date
 async def update_halts(
     session: Session,
     entity_id: int,
-    expected_version: int,
+    expected_version: int | None,
     halts: Sequence[tuple[AlertType, HaltEnd]],
     cleared: Sequence[AlertType],
 ) -> HaltConfig:
+    """Without an expected version, the last writer wins."""
     async with session.change() as (change, viewer):
         entity, now = viewer.entity_to_work(entity_id, "entityId"), change.now
         config = change.records.halt_config(entity.id)
-        if config.version != expected_version:
+        if expected_version not in (None, config.version):
             raise StaleVersion(
                 f"The halts have changed since you read them, and are at version {config.version}.",
                 "input",

@@ -25,13 +25,16 @@ from model.alerts import (
     StatusChange,
     StatusReason,
 )
+from model.errors import LimitExceeded
 from model.events import LogEnd
 from model.paging import BigInteger, Instant, Integer, Page, PageRequest
-from persistence import alert_lists, alerts
+from persistence import alert_lists, alerts, routing
 from persistence.alert_criteria import Criteria
 from persistence.alert_lists import Slice
 
 COUNT_TIMEOUT_SECONDS = 2.0
+DEEPEST_NUMBERED_ROW = 100_000
+OCCURRENCES_IN_EXCERPT = 20
 _EXPORT_SLICE = 2_000
 # Fetching a row by its entity costs about this many steps along a time index.
 _SORTING_COST = 2
@@ -78,6 +81,21 @@ async def list_alerts(
     cursor = str(cursor_at_end(store.mirror, criteria))
     found = await _fetch(store, criteria, _slice(store.mirror.end, order, request))
     return AlertList(_page(found, order, request), criteria, cursor)
+
+
+async def numbered_page(store: Store, criteria: Criteria, page: int, size: int) -> list[Alert]:
+    """Pages count from 1. Postgres steps over all the earlier ones, hence the limit."""
+    skip = (page - 1) * size
+    if skip >= store.mirror.tallies.count(criteria):
+        return []
+    if skip >= DEEPEST_NUMBERED_ROW:
+        raise LimitExceeded(
+            f"Pages reach the first {DEEPEST_NUMBERED_ROW:,} alerts. Narrow the list, or export it."
+        )
+    wanted = Slice(
+        AlertOrder.LAST_OCCURRED, None, skip + size, store.mirror.end.last_alert_id, skip
+    )
+    return await _fetch(store, criteria, wanted)
 
 
 async def list_for_each(
@@ -173,6 +191,19 @@ async def occurrence_pages(
     for occurrence in await alerts.occurrences(sql, alert_ids, before, request.limit):
         found[occurrence.alert_id].append(occurrence)
     return [Page(request, found[each], attrgetter("number")) for each in alert_ids]
+
+
+async def excerpts(store: Store, of: Sequence[Alert]) -> list[list[Occurrence]]:
+    """Each alert's first occurrence and its latest ones, oldest first, with their texts cut."""
+    keys = [
+        (alert.id, number)
+        for alert in of
+        for number in (1, *range(2, alert.occurrence_count + 1)[1 - OCCURRENCES_IN_EXCERPT :])
+    ]
+    found = defaultdict(list)
+    for occurrence in await routing.occurrence_starts(store.database.readers, keys):
+        found[occurrence.alert_id].append(occurrence)
+    return [sorted(found[alert.id], key=attrgetter("number")) for alert in of]
 
 
 async def status_histories(sight: Sight, of: Sequence[Alert]) -> list[list[StatusChange]]:

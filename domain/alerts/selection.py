@@ -47,6 +47,7 @@ def select(sight: Sight, wanted: AlertFilter, in_view: EntitySet | None = None) 
         severities=wanted.severities or None,
         since=wanted.since,
         until=wanted.until,
+        last_occurred_before=wanted.last_occurred_before,
         entity_or_test_ids=wanted.entity_ids or None,
         incident_ids=wanted.incident_ids or None,
         words=wanted.words or None,

@@ -29,7 +29,8 @@ def _admits(criteria: Criteria, facet: _Facet) -> bool:
 
 
 def can_count(criteria: Criteria) -> bool:
-    return not (criteria.since or criteria.until or criteria.words or criteria.incident_ids)
+    is_dated = criteria.since or criteria.until or criteria.last_occurred_before
+    return not (is_dated or criteria.words or criteria.incident_ids)
 
 
 class Tallies:

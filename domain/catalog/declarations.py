@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from domain.activity.entity_changes import column_changes, part_digests
+from domain.catalog import metrics
 from domain.catalog.breaks import find_breaks
 from domain.catalog.homes import forget_references, refer_to
 from domain.state.change import Change
 from model.catalog import Declaration, Entity, Owner, Tag
+from model.errors import Invalid
+from model.reports import MetricsReport, MetricValues
 from model.shapes import Finding, Shape, StoredShape
 from model.values import Ids, digest
 from persistence import shapes
@@ -43,7 +46,14 @@ class Declarations:
             earlier = entity.declaration_by(source.id) if entity and source else None
             if entity and earlier and earlier.digest != its_digest:
                 changing.add(entity.id)
-        for stored in await shapes.of_entities(self._change.sql, changing):
+        await self._read(changing)
+
+    async def load_measured(self, reports: Iterable[MetricsReport]) -> None:
+        found = (metrics.measured_entity(self._change.records, each.oddrn) for each in reports)
+        await self._read({entity.id for entity in found if entity})
+
+    async def _read(self, entity_ids: set[int]) -> None:
+        for stored in await shapes.of_entities(self._change.sql, entity_ids):
             self._shapes[stored.entity_id, stored.source_id] = stored.shape
 
     def declare(
@@ -59,7 +69,7 @@ class Declarations:
             return entity, []
 
         before = self._shapes.get((entity.id, source_id))
-        shape = _completed(shape, before)
+        shape = metrics.carried_over(_completed(shape, before), before)
         declaration = self._link(source_id, shape, its_digest)
         by_source = {each.source_id: each for each in (*entity.declarations, declaration)}
         entity = change.edit(
@@ -75,6 +85,19 @@ class Declarations:
         self._shapes[entity.id, source_id] = shape
         shapes.put(change.writes, StoredShape(entity.id, source_id, shape))
         return entity, find_breaks(before, shape, change.records.entities.find) if before else []
+
+    def measure(self, entity: Entity | None, values: MetricValues) -> None:
+        """The declaration keeps its digest, so that the same shape sent again is no change."""
+        main = entity.main_declaration if entity else None
+        if entity is None or main is None or entity.is_deleted:
+            raise Invalid("No entity with this ODDRN has been declared. Report the entity first.")
+        before = self._shapes[entity.id, main.source_id]
+        shape = self._shapes[entity.id, main.source_id] = metrics.updated(before, values)
+        if shape != before:
+            shapes.put(self._change.writes, StoredShape(entity.id, main.source_id, shape))
+            measured = replace(main, part_digests=part_digests(shape))
+            declarations = (measured if each is main else each for each in entity.declarations)
+            self._change.edit(entity, declarations=tuple(declarations))
 
     def _link(self, source_id: int, shape: Shape, its_digest: int) -> Declaration:
         change = self._change

@@ -18,6 +18,11 @@ def source_above(records: Records, oddrn: str) -> DataSource | None:
     return None
 
 
+def home_of(records: Records, oddrn: str) -> DataSource | None:
+    entity = records.entities.find(oddrn)
+    return records.sources.get(entity.home_id) if entity else source_above(records, oddrn)
+
+
 def refer_to(change: Change, oddrn: str, referrer_id: int | None) -> Entity:
     """The entity with this ODDRN, which becomes a placeholder if it is unknown."""
     entity = change.records.entities.find(oddrn)

@@ -19,6 +19,7 @@ from model.reports import (
     AnomalyReport,
     Batch,
     ColumnLineageReport,
+    MetricsReport,
     PollReport,
     Problem,
     RunReport,
@@ -48,6 +49,7 @@ class Slice:
     anomalies: list[AnomalyReport] = field(default_factory=list)
     polls: list[PollReport] = field(default_factory=list)
     column_lineage: list[ColumnLineageReport] = field(default_factory=list)
+    metrics: list[MetricsReport] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     weight: float = 0
 
@@ -155,6 +157,8 @@ def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice
         slice_for(1).polls.append(poll)
     for report in batch.column_lineage:
         slice_for(1 + len(report.reads) / 50).column_lineage.append(report)
+    for measured in batch.metrics:
+        slice_for(1 + sum(map(len, measured.values.values())) / 50).metrics.append(measured)
     slices[-1].execution = execution
     slices[-1].is_whole = batch.execution is None and len(slices) == 1
     return slices

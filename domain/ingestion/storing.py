@@ -6,7 +6,8 @@ from domain.access.session import producer_token
 from domain.alerts.reconciler import Reconciler
 from domain.catalog import sources
 from domain.catalog.declarations import Declarations
-from domain.catalog.homes import refer_to, refer_to_job, source_above
+from domain.catalog.homes import home_of, refer_to, refer_to_job
+from domain.catalog.metrics import measured_entity
 from domain.impact.columns import statement_of
 from domain.ingestion.slices import Slice
 from domain.quality.source_health import record_poll, record_reported_poll
@@ -15,19 +16,15 @@ from domain.state.records import Records
 from model.access import Token
 from model.catalog import DataSource, Entity
 from model.column_lineage import ColumnLineage
+from model.errors import Invalid
 from model.reports import IngestionProblem, Problem, SourceReport
 from model.text import MAX_NAME, clean
 from model.values import digest
 from persistence import column_lineage, problems, shapes
 
 
-def _home_of(records: Records, oddrn: str) -> DataSource | None:
-    entity = records.entities.find(oddrn)
-    return records.sources.get(entity.home_id) if entity else source_above(records, oddrn)
-
-
 def _is_anothers(records: Records, token: Token, oddrn: str) -> bool:
-    home = _home_of(records, oddrn)
+    home = home_of(records, oddrn)
     return home is not None and not token.covers(home.oddrn)
 
 
@@ -35,7 +32,7 @@ def _may_describe(records: Records, token: Token, oddrn: str, is_test: bool = Fa
     """Another source's table may be described, unless it is restricted. Its tests may not be."""
     if not _is_anothers(records, token, oddrn):
         return True
-    entity, home = records.entities.find(oddrn), _home_of(records, oddrn)
+    entity, home = records.entities.find(oddrn), home_of(records, oddrn)
     namespace = records.namespace_of(entity or Entity(0, oddrn, home.id if home else None))
     return not (is_test or (namespace and namespace.is_restricted))
 
@@ -68,6 +65,7 @@ class _Storing:
         await self._declarations.load(
             (part.source_oddrn, *shape) for part in slices for shape in part.shapes
         )
+        await self._declarations.load_measured(each for part in slices for each in part.metrics)
 
     def _source(self, token: Token, oddrn: str) -> DataSource:
         """An unknown source is registered. The token must cover it."""
@@ -114,6 +112,17 @@ class _Storing:
                 statement = statement_of(change, source.id, report)
                 self.column_lineage[statement.entity_id, source.id] = statement
 
+        for measured in part.metrics:
+            entity = measured_entity(records, measured.oddrn)
+            home = home_of(records, entity.oddrn if entity else measured.oddrn)
+            if not sources.may_write_to(token, home.oddrn if home else None):
+                refuse(measured.place, measured.oddrn)
+                continue
+            try:
+                self._declarations.measure(entity, measured.values)
+            except Invalid as invalid:
+                refused.append(Problem(measured.place, invalid.message, measured.oddrn))
+
         for run, is_history in part.runs:
             if is_limited and _is_anothers(records, token, run.job_oddrn):
                 refuse(run.place, run.job_oddrn)
@@ -122,7 +131,7 @@ class _Storing:
                 await reconciler.heads.record(job, run, is_history)
 
         for anomaly in part.anomalies:
-            home = _home_of(records, anomaly.entity_oddrn) if is_limited else None
+            home = home_of(records, anomaly.entity_oddrn) if is_limited else None
             if not token.covers(home.oddrn if home else None):
                 refuse(anomaly.place, anomaly.entity_oddrn)
             else:

@@ -1,0 +1,1 @@
+"""ODD Platform's REST API, as adapters over the use cases that GraphQL calls."""
