@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from channels import mail, pagerduty, slack, slack_bot, slack_webhook, teams, webhook
+from channels import mail, odd_webhook, pagerduty, slack, slack_bot, slack_webhook, teams, webhook
 from channels.guard import Guard, NotAllowed
 from channels.http import Http
 from model.errors import Invalid
@@ -17,6 +17,7 @@ from model.messages import (
     MailTarget,
     Message,
     NotSent,
+    OddWebhookTarget,
     Pace,
     PagerDutyTarget,
     SendOutcome,
@@ -33,6 +34,7 @@ log = logging.getLogger("tocsin.channels")
 
 _PACES: dict[type, Pace] = {
     WebhookTarget: webhook.PACE,
+    OddWebhookTarget: webhook.PACE,
     SlackWebhookTarget: slack.PACE,
     SlackBotTarget: replace(slack.PACE, edits_threads=True),
     TeamsTarget: teams.PACE,
@@ -69,6 +71,8 @@ class Outbound:
         match target:
             case WebhookTarget():
                 webhook.check(target, self._guard)
+            case OddWebhookTarget():
+                odd_webhook.check(target, self._guard)
             case SlackWebhookTarget():
                 slack_webhook.check(target, self._guard)
             case SlackBotTarget():
@@ -104,6 +108,8 @@ class Outbound:
         match target:
             case WebhookTarget():
                 return await webhook.send(target, message, self._http)
+            case OddWebhookTarget():
+                return await odd_webhook.send(target, message, self._http)
             case SlackWebhookTarget():
                 return await slack_webhook.send(target, message, self._http)
             case SlackBotTarget():

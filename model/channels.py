@@ -10,6 +10,7 @@ from model.values import Ids, Record, Value
 
 class ChannelKind(StrEnum):
     WEBHOOK = "WEBHOOK"
+    ODD_WEBHOOK = "ODD_WEBHOOK"
     SLACK_WEBHOOK = "SLACK_WEBHOOK"
     SLACK_BOT = "SLACK_BOT"
     TEAMS = "TEAMS"
@@ -17,12 +18,22 @@ class ChannelKind(StrEnum):
     PAGERDUTY = "PAGERDUTY"
 
     @property
+    def is_webhook(self) -> bool:
+        """It hears of each alert by itself, whatever its incident."""
+        return self in ("WEBHOOK", "ODD_WEBHOOK")
+
+    @property
+    def takes_only_alerts(self) -> bool:
+        return self in ("PAGERDUTY", "ODD_WEBHOOK")
+
+    @property
     def is_for_people(self) -> bool:
-        return self not in ("WEBHOOK", "PAGERDUTY")
+        return not (self.is_webhook or self is ChannelKind.PAGERDUTY)
 
 
 TARGET_TYPES: dict[ChannelKind, type[Target]] = {
     ChannelKind.WEBHOOK: messages.WebhookTarget,
+    ChannelKind.ODD_WEBHOOK: messages.OddWebhookTarget,
     ChannelKind.SLACK_WEBHOOK: messages.SlackWebhookTarget,
     ChannelKind.SLACK_BOT: messages.SlackBotTarget,
     ChannelKind.TEAMS: messages.TeamsTarget,

@@ -54,6 +54,11 @@ def public_id(node_type: type[Node], number: int) -> str:
     return f"{_PREFIXES[node_type]}_{number}"
 
 
+def number_in(public: str) -> int:
+    """Of an id that Tocsin made."""
+    return int(public.partition("_")[2])
+
+
 def type_of(public: str) -> type[Node] | None:
     return _TYPES.get(public.partition("_")[0])
 

@@ -193,6 +193,16 @@ class Notice(Value, frozen=True, omit_defaults=True):
     checks: tuple[CheckFacts, ...] = ()
 
 
+class OddFacts(Value, frozen=True):
+    alert_id: int
+    alert_type: AlertType
+    # Occurrences, each as its time and description.
+    chunks: tuple[tuple[datetime, str], ...]
+    entity: EntityFacts
+    downstream: tuple[EntityFacts, ...] = ()
+    updated_by: str | None = None
+
+
 class Message(Value, frozen=True):
     """One notice or, for a channel that people read, a digest of several in the order they came."""
 
@@ -208,12 +218,18 @@ class Message(Value, frozen=True):
     thread_receipt: str | None = None
     # A digest's heading, where it has a purpose of its own. Otherwise the channel sums it up.
     title: str | None = None
+    # Only for an ODD webhook.
+    odd: OddFacts | None = None
 
 
 class WebhookTarget(Tagged, frozen=True):
     url: str
     # Newest first. There are two while one is being rotated out.
     secrets: tuple[str, ...]
+
+
+class OddWebhookTarget(Tagged, frozen=True):
+    url: str
 
 
 class SlackWebhookTarget(Tagged, frozen=True):
@@ -250,7 +266,13 @@ class MailTarget(Tagged, frozen=True):
 
 
 Target = (
-    WebhookTarget | SlackWebhookTarget | SlackBotTarget | TeamsTarget | PagerDutyTarget | MailTarget
+    WebhookTarget
+    | OddWebhookTarget
+    | SlackWebhookTarget
+    | SlackBotTarget
+    | TeamsTarget
+    | PagerDutyTarget
+    | MailTarget
 )
 
 

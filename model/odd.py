@@ -4,6 +4,7 @@ from enum import IntEnum
 
 from model.alerts import AlertType
 from model.catalog import EntityKind
+from model.messages import Notice, NoticeKind
 
 ALERT_TYPES = (
     AlertType.FAILED_JOB,
@@ -11,6 +12,16 @@ ALERT_TYPES = (
     AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA,
     AlertType.DISTRIBUTION_ANOMALY,
 )
+# ODD calls any news of an alert that is already open a reopening.
+EVENT_TYPES = {
+    NoticeKind.OPENED: "CREATED",
+    NoticeKind.RECURRED: "REOPENED",
+    NoticeKind.ESCALATED: "REOPENED",
+    NoticeKind.REOPENED: "REOPENED",
+    NoticeKind.RESOLVED: "RESOLVED",
+    NoticeKind.RECOVERED: "RESOLVED_AUTOMATICALLY",
+    NoticeKind.CLOSED: "RESOLVED_AUTOMATICALLY",
+}
 
 
 class EntityType(IntEnum):
@@ -46,3 +57,7 @@ def type_name(kind: EntityKind) -> str:
         return EntityKind.JOB
     is_known = kind in EntityType.__members__ or kind is EntityKind.ML_MODEL
     return kind if is_known else EntityKind.UNKNOWN
+
+
+def has_form_for(notice: Notice) -> bool:
+    return notice.kind in EVENT_TYPES and bool(notice.alert and notice.alert.type in ALERT_TYPES)

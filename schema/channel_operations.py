@@ -29,6 +29,12 @@ class WebhookInput:
         return [messages.WebhookTarget(self.url.strip(), secrets=())]
 
 
+@strawberry.input(description="A receiver that was written for ODD Platform's webhook.")
+class OddWebhookInput(WebhookInput):
+    def targets(self) -> list[Target]:
+        return [messages.OddWebhookTarget(self.url.strip())]
+
+
 @strawberry.input(description="A Slack incoming webhook.")
 class SlackWebhookInput:
     url: str = plain("On hooks.slack.com.")
@@ -85,6 +91,7 @@ class PagerDutyInput:
 @strawberry.input(one_of=True, description="Where a channel leads. It is stored encrypted.")
 class DestinationInput:
     webhook: strawberry.Maybe[WebhookInput] = plain("Signed JSON.")
+    odd_webhook: strawberry.Maybe[OddWebhookInput] = plain("ODD Platform's JSON, unsigned.")
     slack_webhook: strawberry.Maybe[SlackWebhookInput] = plain("Slack, one way.")
     slack_bot: strawberry.Maybe[SlackBotInput] = plain("Slack, with edits and threads.")
     teams: strawberry.Maybe[TeamsInput] = plain("Microsoft Teams.")

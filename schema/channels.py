@@ -15,6 +15,7 @@ expose_enum(
     ChannelKind,
     "Where a channel leads.",
     WEBHOOK="Signed JSON to any URL.",
+    ODD_WEBHOOK="ODD Platform's webhook body, unsigned, to any URL.",
     SLACK_WEBHOOK="A Slack incoming webhook.",
     SLACK_BOT="A Slack channel, through a bot that edits and threads its messages.",
     TEAMS="A Teams workflow.",

@@ -95,6 +95,7 @@ expose_enum(
     SUITE_OFF="The policy of its suite is turned off.",
     BELOW_SUITE_THRESHOLD="Its severity was below the threshold of its suite.",
     WITHIN_ALLOWED_ERRORS="No more of the suite's run failed than its policy allows.",
+    NOT_IN_FORMAT="The channel is an ODD webhook, whose format has no form for this.",
     BELOW_MINIMUM_DROP="The score fell by less than the recipient's minimum.",
     BELOW_THRESHOLD="Its severity was below the channel's minimum.",
     REPEAT="It was the same failure continuing.",

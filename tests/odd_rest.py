@@ -5,10 +5,6 @@ from tests.odd import column, oddrn
 PAGE = {"page": 1, "size": 100}
 
 
-def number(public_id):
-    return int(public_id.partition("_")[2])
-
-
 async def call(caller, method, path, body=None, **query):
     headers = {"X-API-Key": caller.token} if caller.token else {}
     server = caller.server

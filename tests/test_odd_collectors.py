@@ -5,9 +5,10 @@ from odd_models.api_client.open_data_discovery_ingestion_api import ODDApiClient
 from odd_models.api_client.v2.odd_api_client import Client
 from odd_models.models import CompactDataEntityList
 
+from model.ids import number_in
 from tests.harness import Caller
 from tests.odd import SOURCE, check, column, job, oddrn, table
-from tests.odd_rest import call, gauge, number, read, statistics
+from tests.odd_rest import call, gauge, read, statistics
 
 VAULT = "//vault/host/v"
 STATS, METRICS = "/ingestion/entities/datasets/stats", "/ingestion/metrics"
@@ -62,7 +63,7 @@ async def test_a_collectors_sources_go_in_its_namespace(server, admin):
             job(f"//{name}/j"), source=f"//{name}"
         )
         namespace = (await admin.entity(f"//{name}/j", "namespace { id name }"))["namespace"]
-        assert collector["namespace"] == {"id": number(namespace["id"]), "name": "sales"}
+        assert collector["namespace"] == {"id": number_in(namespace["id"]), "name": "sales"}
 
 
 async def test_a_refused_collector_makes_no_namespace_and_tells_of_none(admin):

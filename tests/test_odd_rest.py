@@ -3,9 +3,10 @@ from datetime import timedelta
 import pytest
 
 from domain.alerts import lists
+from model.ids import number_in
 from tests.harness import Caller
 from tests.odd import SOURCE, START, check, job, oddrn, result, run, stamp, table
-from tests.odd_rest import PAGE, call, listed, names, number, read
+from tests.odd_rest import PAGE, call, listed, names, read
 
 VAULT = "//vault/host/v"
 NO_HALTS = dict.fromkeys(
@@ -49,11 +50,11 @@ async def test_an_alert_has_odds_shape_and_graphqls_numbers(admin):
     assert (its_class["id"], its_class["name"]) == (1, "DATA_SET")
     assert {"id": 1, "name": "TABLE"} in its_class["types"]
     assert alert == {
-        "id": number(same["id"]),
+        "id": number_in(same["id"]),
         "type": "FAILED_DQ_TEST",
         "status": "OPEN",
         "data_entity": {
-            "id": number(same["entity"]["id"]),
+            "id": number_in(same["entity"]["id"]),
             "oddrn": oddrn("orders"),
             "external_name": "orders",
             "internal_name": None,
@@ -111,13 +112,13 @@ async def test_views_and_their_counts_follow_the_callers_owners(admin, chain):
 
 async def test_filters_narrow_lists_and_counts_alike(admin, chain):
     await admin.ingest(run("extract", "FAILED", 5), run("report", "SUCCESS", 6))
-    tags = {name: number(each) for name, each in (await admin.named("tags")).items()}
-    (source,) = map(number, (await admin.named("dataSources")).values())
+    tags = {name: number_in(each) for name, each in (await admin.named("tags")).items()}
+    (source,) = map(number_in, (await admin.named("dataSources")).values())
     for query, expected in (
         ({"status": "RESOLVED_AUTOMATICALLY"}, ["report"]),
         ({"tag_ids": [tags["red"], tags["blue"]]}, ["extract", "load"]),
         ({"tag_ids": f"{tags['red']},{tags['blue']}"}, ["extract", "load"]),
-        ({"owner_ids": number((await admin.named("owners"))["ana"])}, ["load"]),
+        ({"owner_ids": number_in((await admin.named("owners"))["ana"])}, ["load"]),
         ({"datasource_id": source, "status": "OPEN", "begin_date": ""}, ["extract", "load"]),
         ({"datasource_id": 0}, []),
         ({"namespace_id": 2**40}, []),
@@ -133,7 +134,7 @@ async def test_pages_cover_a_list_once_by_either_plan(admin, monkeypatch):
     jobs = [job(f"j{n}", tags=["rare"] * (n % 8 == 0)) for n in range(40)]
     await admin.ingest(*jobs, *(run(f"j{n}", "FAILED", n // 2) for n in range(40)))
     await admin.ingest(*(run(f"j{n}", "SUCCESS", 50) for n in range(1, 40, 3)))
-    for query in ({}, {"tag_ids": number((await admin.named("tags"))["rare"])}):
+    for query in ({}, {"tag_ids": number_in((await admin.named("tags"))["rare"])}):
         whole = await listed(admin, **query)
         pages = [await listed(admin, page=n, size=3, **query) for n in range(1, 16)]
         assert [name for page in pages for name in page] == whole != []
@@ -161,13 +162,13 @@ async def test_types_that_odd_lacks_are_left_out(admin):
     (alert,) = await admin.alerts()
     assert await listed(admin) == []
     assert (await read(admin, "/api/alerts/totals"))["total"] == 0
-    assert (await set_status(admin, {"id": number(alert["id"])}, "RESOLVED")).status_code == 404
+    assert (await set_status(admin, {"id": number_in(alert["id"])}, "RESOLVED")).status_code == 404
 
 
 async def test_resolving_and_reopening(admin, chain):
     ana, load = await admin.new_user("ana", "VIEWER", ["ana"]), chain["load"]
     resolved = (await set_status(ana, load, "RESOLVED_AUTOMATICALLY")).json()
-    owner = {"id": number((await admin.named("owners"))["ana"]), "name": "ana"}
+    owner = {"id": number_in((await admin.named("owners"))["ana"]), "name": "ana"}
     assert resolved["status"] == "RESOLVED"
     assert resolved["status_updated_by"] == {"identity": {"username": "ana"}, "owner": owner}
     assert (await set_status(ana, load, "OPEN")).json()["status"] == "OPEN"
@@ -238,7 +239,7 @@ async def test_only_a_users_valid_token_gets_in(server, admin, chain):
 
 
 async def test_what_is_restricted_is_answered_as_if_it_did_not_exist(admin):
-    namespace = number(await admin.restrict(VAULT, ["finance"]))
+    namespace = number_in(await admin.restrict(VAULT, ["finance"]))
     await admin.ingest(table("orders"), job("load"), run("load", "FAILED", 1))
     pay, spanning = f"{VAULT}/pay", f"{VAULT}/spanning"
     await admin.ingest(

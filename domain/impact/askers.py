@@ -1,4 +1,4 @@
-"""What the gate may tell a token. It is the one thing that an ingestion token can read."""
+"""What a token may learn from the gate or of a group, which is all that a producer can read."""
 
 from pyroaring import AbstractBitMap
 

@@ -170,7 +170,7 @@ class Briefings:
         )
         listener = self.listeners[alert.id].get(destination)
         was_told = listener is not None and listener.awaits_end
-        if self._round.audiences.kind_of_channel(audience) is ChannelKind.WEBHOOK:
+        if self._round.audiences.kind_of_channel(audience).is_webhook:
             self._keep_listener(Listener(alert.id, destination, audience, True, alert.id))
             return Routing(run_bundle, alert.id)
 

@@ -128,7 +128,7 @@ async def update(
 async def set_escalation(session: Session, channel_id: int, to: Escalation | None) -> Channel:
     async with session.change() as (change, viewer):
         channel = _find(viewer, channel_id)
-        if to and channel.kind is ChannelKind.WEBHOOK:
+        if to and channel.kind.is_webhook:
             raise Invalid(
                 "A webhook tells nobody who could acknowledge, so it cannot escalate.", "id"
             )

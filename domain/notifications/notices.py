@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 from itertools import chain, islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from domain.access.visibility import Sight
 from domain.activity.wording import named_changes
 from domain.alerts.wording import short_name
@@ -91,6 +93,23 @@ def _links(named: Iterable[tuple[str, str | None]]) -> tuple[Link, ...]:
     return tuple(Link(name, url) for name, url in named if url)
 
 
+def bare_facts(entity: Entity, reader: Reader) -> EntityFacts:
+    """Without what is downstream."""
+    records = reader.sight.store.mirror.records
+    source = reader.sight.only(records.sources.get(entity.home_id))
+    namespace = records.namespace_of(entity)
+    owners = records.owners.each(entity.owner_ids) if reader.shows_owners else []
+    return EntityFacts(
+        id=public_id(Entity, entity.id),
+        oddrn=entity.oddrn,
+        name=short_name(entity),
+        kind=entity.kind,
+        data_source=source.name if source else None,
+        namespace=namespace.name if namespace else None,
+        owners=tuple(owner.name for owner in owners),
+    )
+
+
 class Notices:
     def __init__(self, store: Store, base_url: str) -> None:
         self._mirror = store.mirror
@@ -128,17 +147,8 @@ class Notices:
             walk = self._mirror.lineage.walk(Direction.DOWNSTREAM, sources, sight.hidden.ids)
             layers = list(islice(walk, 1, reader.downstream_depth + 1))
             nearest = records.entities.each(islice(chain.from_iterable(layers), _NAMES_LISTED))
-            source = sight.only(records.sources.get(entity.home_id))
-            namespace = records.namespace_of(entity)
-            owners = records.owners.each(entity.owner_ids) if reader.shows_owners else []
-            self._entities[key] = EntityFacts(
-                id=public_id(Entity, entity.id),
-                oddrn=entity.oddrn,
-                name=short_name(entity),
-                kind=entity.kind,
-                data_source=source.name if source else None,
-                namespace=namespace.name if namespace else None,
-                owners=tuple(owner.name for owner in owners),
+            self._entities[key] = replace(
+                bare_facts(entity, reader),
                 downstream=tuple(map(short_name, nearest)),
                 downstream_count=sum(map(len, layers)),
                 may_lack_downstream=bool(sight.unhealthy_sources_of(chain(sources, *layers))),

@@ -8,8 +8,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from channels.outbound import Outbound, pace_of
-from domain.notifications import composing
+from domain.notifications import composing, odd_facts
 from domain.notifications.audiences import Audiences
+from domain.notifications.notices import Reader
 from domain.notifications.vault import Vault
 from domain.state.store import Store
 from model.channels import TARGET_TYPES, Channel
@@ -21,6 +22,7 @@ from model.messages import (
     Notice,
     NoticeKind,
     NotSent,
+    OddWebhookTarget,
     Pace,
     SendOutcome,
     Sent,
@@ -127,6 +129,11 @@ class Post:
         if thread_id := composing.thread_of(members):
             thread_key = f"tocsin_{self._installation}_{thread_id}"
             message = replace(message, thread_key=thread_key, thread_receipt=first.thread_receipt)
+        if isinstance(target, OddWebhookTarget):
+            reader = Reader(
+                Audiences(self._store).sight_of(first.audience), first.audience, channel
+            )
+            message = replace(message, odd=await odd_facts.gather(reader, notices[0]))
         return await self._send(target, message)
 
     async def _send(self, target: Target | None, message: Message) -> SendOutcome:

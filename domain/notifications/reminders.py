@@ -12,7 +12,6 @@ from domain.notifications.round import Round, Subject
 from domain.notifications.verdicts import Circumstances
 from model.access import Role, User
 from model.alerts import AlertFilter, AlertOrder, AlertStatus, AlertView
-from model.channels import ChannelKind
 from model.messages import Failure, Notice, NoticeKind
 from model.paging import MAX_PAGE_SIZE, PageRequest
 from model.routing import AudienceKind, Destination, address_of
@@ -85,7 +84,7 @@ def _tell_admins(
     working = [
         channel
         for channel in this_round.audiences.channels
-        if not (channel.is_paused or channel.kind is ChannelKind.PAGERDUTY)
+        if not (channel.is_paused or channel.kind.takes_only_alerts)
         and any(key not in broken for key in channel.destinations)
     ]
     chosen = [channel for channel in working if channel.is_default] or working

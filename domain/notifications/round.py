@@ -13,7 +13,9 @@ from domain.notifications.verdicts import Circumstances
 from domain.rules.destinations import Destinations
 from domain.rules.matching import rule_book
 from domain.state.store import Store
+from model import odd
 from model.catalog import Entity
+from model.channels import ChannelKind
 from model.events import Event
 from model.messages import Notice, NoticeKind
 from model.routing import Audience, Decision, Delivery, Reason, Verdict
@@ -131,6 +133,10 @@ class Round:
             self.decisions[position] = decision
             routing.put_decision(self.writes, decision)
 
+    def _lacks_form(self, audience: Audience, subject: Subject) -> bool:
+        is_odd = self.audiences.kind_of_channel(audience) is ChannelKind.ODD_WEBHOOK
+        return is_odd and not odd.has_form_for(subject.write(self.reader(audience)))
+
     def tell(
         self,
         audiences: Iterable[Audience],
@@ -149,6 +155,8 @@ class Round:
             reason = verdicts.judge(audience, channel, is_visible, circumstances)
             if reason is not Reason.TOLD or destination is None:
                 found.append(Verdict(audience, reason))
+            elif self._lacks_form(audience, subject):
+                found.append(Verdict(audience, Reason.NOT_IN_FORMAT))
             elif destination in told:
                 found.append(Verdict(audience, Reason.TOLD_ANOTHER_WAY, told[destination]))
             elif isinstance(way := covered.get(destination) or subject.arrange(audience), Reason):

@@ -141,8 +141,10 @@ class SuiteMessages:
     def _report_clean(self, run: _Run) -> None:
         audiences, circumstances = self._round.audiences, Circumstances(self._round.is_sending)
         for audience in audiences.of_failure(run.event.position, [run.suite]):
-            is_pager = audiences.kind_of_channel(audience) is ChannelKind.PAGERDUTY
-            if is_pager or audience.kind in _NOT_FOR_CLEAN_RUNS:
+            if (
+                audiences.kind_of_channel(audience).takes_only_alerts
+                or audience.kind in _NOT_FOR_CLEAN_RUNS
+            ):
                 continue
             channel = self._records.channels.get(audience.channel_id)
             hidden = audiences.sight_of(audience).hidden.ids
