@@ -11,7 +11,7 @@ from domain.catalog.homes import forget_references, refer_to
 from domain.state.change import Change
 from model.catalog import Declaration, Entity, Owner, Tag
 from model.errors import Invalid
-from model.reports import MetricsReport, MetricValues
+from model.reports import MetricsReport
 from model.shapes import Finding, Shape, StoredShape
 from model.values import Ids, digest
 from persistence import shapes
@@ -49,7 +49,8 @@ class Declarations:
         await self._read(changing)
 
     async def load_measured(self, reports: Iterable[MetricsReport]) -> None:
-        found = (metrics.measured_entity(self._change.records, each.oddrn) for each in reports)
+        records = self._change.records
+        found = map(records.entities.find, metrics.by_entity(records, reports))
         await self._read({entity.id for entity in found if entity})
 
     async def _read(self, entity_ids: set[int]) -> None:
@@ -86,13 +87,14 @@ class Declarations:
         shapes.put(change.writes, StoredShape(entity.id, source_id, shape))
         return entity, find_breaks(before, shape, change.records.entities.find) if before else []
 
-    def measure(self, entity: Entity | None, values: MetricValues) -> None:
+    def measure(self, oddrn: str, reports: Iterable[MetricsReport]) -> None:
         """The declaration keeps its digest, so that the same shape sent again is no change."""
+        entity = self._change.records.entities.find(oddrn)
         main = entity.main_declaration if entity else None
         if entity is None or main is None or entity.is_deleted:
             raise Invalid("No entity with this ODDRN has been declared. Report the entity first.")
         before = self._shapes[entity.id, main.source_id]
-        shape = self._shapes[entity.id, main.source_id] = metrics.updated(before, values)
+        shape = self._shapes[entity.id, main.source_id] = metrics.updated(before, reports)
         if shape != before:
             shapes.put(self._change.writes, StoredShape(entity.id, main.source_id, shape))
             measured = replace(main, part_digests=part_digests(shape))

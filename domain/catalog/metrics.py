@@ -1,22 +1,27 @@
 """Figures that are reported apart from an entity's shape, and kept in its metadata."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 import msgspec
 from msgspec.structs import replace
 
 from domain.state.records import Records
-from model.catalog import Entity
 from model.errors import Invalid
-from model.reports import MetricValues
+from model.reports import MetricsReport, MetricValues
 from model.shapes import Shape
 
 KEY = "tocsin_metrics"
 MAX_BYTES = 2**20
 
 
-def measured_entity(records: Records, oddrn: str) -> Entity | None:
-    """The entity with this ODDRN, else the dataset of which it names a column."""
-    find = records.entities.find
-    return find(oddrn) or find(oddrn.rpartition("/columns/")[0])
+def by_entity(records: Records, reports: Iterable[MetricsReport]) -> dict[str, list[MetricsReport]]:
+    """By ODDRN. A column's go with its dataset's, so that a wide table is rewritten only once."""
+    find, grouped = records.entities.find, defaultdict(list)
+    for report in reports:
+        entity = find(report.oddrn) or find(report.oddrn.rpartition("/columns/")[0])
+        grouped[entity.oddrn if entity else report.oddrn].append(report)
+    return grouped
 
 
 def _values_in(shape: Shape | None) -> MetricValues:
@@ -29,11 +34,12 @@ def _holding(shape: Shape, values: MetricValues) -> Shape:
     return replace(shape, metadata={**rest, KEY: values} if values else rest or None)
 
 
-def updated(shape: Shape, reported: MetricValues) -> Shape:
+def updated(shape: Shape, reports: Iterable[MetricsReport]) -> Shape:
     """A figure that is not named stays as it was."""
-    known = _values_in(shape)
-    changed = {oddrn: known.get(oddrn, {}) | each for oddrn, each in reported.items() if each}
-    values = known | changed
+    values = {oddrn: dict(figures) for oddrn, figures in _values_in(shape).items()}
+    for oddrn, figures in (each for report in reports for each in report.values.items()):
+        if figures:
+            values.setdefault(oddrn, {}).update(figures)
     if len(msgspec.json.encode(values)) > MAX_BYTES:
         raise Invalid(f"An entity holds at most {MAX_BYTES // 2**20} MB of metrics.")
     return _holding(shape, values)

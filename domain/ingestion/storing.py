@@ -7,7 +7,7 @@ from domain.alerts.reconciler import Reconciler
 from domain.catalog import sources
 from domain.catalog.declarations import Declarations
 from domain.catalog.homes import home_of, refer_to, refer_to_job
-from domain.catalog.metrics import measured_entity
+from domain.catalog.metrics import by_entity
 from domain.impact.columns import statement_of
 from domain.ingestion.slices import Slice
 from domain.quality.source_health import record_poll, record_reported_poll
@@ -112,16 +112,16 @@ class _Storing:
                 statement = statement_of(change, source.id, report)
                 self.column_lineage[statement.entity_id, source.id] = statement
 
-        for measured in part.metrics:
-            entity = measured_entity(records, measured.oddrn)
-            home = home_of(records, entity.oddrn if entity else measured.oddrn)
+        for oddrn, reports in by_entity(records, part.metrics).items():
+            home = home_of(records, oddrn)
             if not sources.may_write_to(token, home.oddrn if home else None):
-                refuse(measured.place, measured.oddrn)
+                for each in reports:
+                    refuse(each.place, each.oddrn)
                 continue
             try:
-                self._declarations.measure(entity, measured.values)
+                self._declarations.measure(oddrn, reports)
             except Invalid as invalid:
-                refused.append(Problem(measured.place, invalid.message, measured.oddrn))
+                refused += (Problem(each.place, invalid.message, each.oddrn) for each in reports)
 
         for run, is_history in part.runs:
             if is_limited and _is_anothers(records, token, run.job_oddrn):
