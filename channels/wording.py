@@ -3,20 +3,18 @@
 import heapq
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 
+from channels.card_facts import facts_of
+from channels.phrases import and_more, lasted, moment
 from channels.text import inert, safe_url
+from model.activity import ActivityKind
 from model.alerts import RunStatus
-from model.catalog import EntityKind
 from model.messages import (
-    AlertFacts,
     CheckFacts,
     CheckStatus,
-    EntityFacts,
     EventFacts,
     Figures,
-    IncidentFacts,
     Message,
     Notice,
     NoticeKind,
@@ -34,7 +32,6 @@ MAX_ERROR_LINES = 10
 MAX_LINKS = 5
 # A link cannot be cut, so long ones would leave a chat message no room for its words.
 MAX_LINK_TOTAL = 4_000
-MAX_NAMES = 10
 SEE_ALL = "See all in Tocsin"
 SEE_ONE = "View"
 
@@ -87,9 +84,13 @@ _CHECKS: dict[CheckStatus, tuple[Tone | None, str]] = {
     CheckStatus.RECOVERED: (Tone.GOOD, "Recovered"),
     CheckStatus.CLOSED: (Tone.NEUTRAL, "Closed"),
 }
-_FLAPPING = "It keeps failing and recovering. The next message comes when it settles."
-_MAY_BE_INCOMPLETE = "May be incomplete: a data source is not reporting"
-_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
+_EVENTS: dict[str, str] = {
+    ActivityKind.ENTITY_SOFT_DELETED: "Deleted",
+    ActivityKind.ENTITY_DELETED: "Purged",
+    ActivityKind.ALERT_RESOLVED_AUTOMATICALLY: "Alert over",
+    ActivityKind.POST_CREATED: "Comment",
+    ActivityKind.POST_UPDATED: "Comment edited",
+}
 
 
 class Line(Value, frozen=True):
@@ -142,14 +143,10 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
     if len(errors) > len(shown):
         shown.append(and_more(len(errors) - len(shown)))
     problem = alert.summary if alert and alert.summary.rstrip(".") not in notice.sentence else ""
-    facts = [
-        *_incident_facts(notice.incident, width),
-        *_entity_facts(notice.entity, width),
-        *_alert_facts(alert, notice.kind),
-        *_event_facts(notice.event),
-    ]
+    facts = facts_of(notice, width)
     if suite := notice.suite:
         facts += [("Run", suite.run_name), ("Triggered by", suite.trigger)]
+    is_note_said = notice.event and (notice.note or "") in notice.sentence[:width]
     tone, label = _look(notice)
     most = max(width // _WIDTH_PER_LINE, 1)
     lines = [_check_line(check, width // 2 + 1) for check in notice.checks[:most]]
@@ -163,7 +160,7 @@ def card_of(notice: Notice, width: int = WIDTH) -> Card:
         label=label,
         sentence=inert(notice.sentence, width) or label,
         problem=inert(problem, width) or None,
-        note=inert(notice.note or "", width * 2) or None,
+        note=None if is_note_said else inert(notice.note or "", width * 2) or None,
         facts=tuple((name, text) for name, value in facts if (text := inert(value or "", width))),
         error_lines=tuple(shown) if any(shown) else (),
         links=_links(notice),
@@ -179,7 +176,8 @@ def digest_of(message: Message, most: int) -> Digest:
     notices = message.notices
     tones = [_look(notice)[0] for notice in notices]
     kinds = Counter(notice.kind for notice in notices)
-    tally = ", ".join(f"{n:,} {_KINDS[kind][1].lower()}" for kind, n in kinds.most_common())
+    outcomes = Counter(map(_outcome, notices))
+    tally = ", ".join(f"{n:,} {outcome}" for outcome, n in outcomes.most_common())
     if critical := tones.count(Tone.CRITICAL):
         tally += f"; {critical:,} critical"
     if message.title:
@@ -197,29 +195,16 @@ def digest_of(message: Message, most: int) -> Digest:
     )
 
 
+def _outcome(notice: Notice) -> str:
+    statuses = notice.event.statuses if notice.event else ()
+    if RunStatus.FAILED in statuses:
+        return "failed"
+    return "succeeded" if statuses == (RunStatus.SUCCESS,) else _KINDS[notice.kind][1].lower()
+
+
 def _loudest(notices: Sequence[Notice], most: int) -> list[Notice]:
     places = heapq.nlargest(most, range(len(notices)), key=lambda n: _look(notices[n])[0])
     return [notices[n] for n in sorted(places)]
-
-
-def and_more(count: int) -> str:
-    return f"and {count:,} more"
-
-
-def moment(at: datetime) -> str:
-    at = at.astimezone(UTC)
-    return f"{at.day} {at:%b %Y, %H:%M} UTC"
-
-
-def duration(length: timedelta) -> str:
-    """The largest unit and the next, such as "2 days 3 hours"."""
-    left = int(max(length.total_seconds(), 0))
-    parts: list[tuple[int, str]] = []
-    for unit, size in _UNITS:
-        count, left = divmod(left, size)
-        if count or parts:
-            parts.append((count, unit))
-    return " ".join(counted(*part) for part in parts[:2] if part[0]) or "under a second"
 
 
 def _look(notice: Notice) -> tuple[Tone, str]:
@@ -246,21 +231,9 @@ def _look(notice: Notice) -> tuple[Tone, str]:
 def _look_of_event(event: EventFacts) -> tuple[Tone, str]:
     if event.severity or RunStatus.FAILED in event.statuses:
         return _SEVERITIES[event.severity or Severity.FAIL]
-    label = (*event.statuses, *event.kinds)[0].replace("_", " ").capitalize()
+    name = (*event.statuses, *event.kinds)[0]
+    label = _EVENTS.get(name) or name.removeprefix("ENTITY_").replace("_", " ").capitalize()
     return Tone.GOOD if event.statuses == (RunStatus.SUCCESS,) else Tone.NEUTRAL, label
-
-
-def _event_facts(event: EventFacts | None) -> list[tuple[str, str | None]]:
-    if event is None:
-        return []
-    streak = event.failures_in_a_row or 0
-    return [
-        ("Run", event.run_name),
-        ("Ended", moment(event.ended_at) if event.ended_at else None),
-        ("Failures in a row", f"{streak:,}" if streak > 1 else None),
-        ("By", None if event.statuses else event.actor),
-        ("Rule", event.rule_name),
-    ]
 
 
 def _small_print(figures: Figures | None, width: int, *more: tuple[str, str | None]) -> str | None:
@@ -284,13 +257,9 @@ def _check_line(check: CheckFacts, width: int) -> Line:
         check.figures,
         width,
         ("Data source", check.data_source),
-        ("Failing for", _lasted(check.failing_for)),
+        ("Failing for", lasted(check.failing_for)),
     )
     return Line(tone, label, inert(check.sentence, width), safe_url(check.url), small_print)
-
-
-def _lasted(length: timedelta | None) -> str | None:
-    return duration(length) if length and length >= timedelta(seconds=1) else None
 
 
 def _line(notice: Notice, width: int) -> Line:
@@ -313,61 +282,3 @@ def _links(notice: Notice) -> tuple[Link, ...]:
             links.append(Link(inert(link.name, 60) or "Link", url))
             room -= len(url)
     return tuple(links[:MAX_LINKS])
-
-
-def _incident_facts(incident: IncidentFacts | None, width: int) -> list[tuple[str, str | None]]:
-    if incident is None:
-        return []
-    facts: list[tuple[str, str | None]] = []
-    if not incident.is_root:
-        cause = incident.cause
-        facts.append(("Cause", cause.sentence if cause else "Something upstream"))
-        facts.append(("Cause's owners", _names(cause.owners, 0, width) if cause else None))
-    if incident.has_followers:
-        count = incident.open_count
-        facts.append(
-            ("Incident", counted(count, "open alert") if count else "All its alerts are over")
-        )
-    return [
-        *facts,
-        ("Flapping", _FLAPPING if incident.is_flapping else None),
-        ("Assigned to", incident.assignee),
-        ("Acknowledged by", incident.acknowledged_by),
-    ]
-
-
-def _entity_facts(entity: EntityFacts | None, width: int) -> list[tuple[str, str | None]]:
-    if entity is None:
-        return []
-    return [
-        ("Suite" if entity.kind is EntityKind.TEST_SUITE else "Entity", entity.name),
-        ("Data source", entity.data_source),
-        ("Namespace", entity.namespace),
-        ("Owners", _names(entity.owners, 0, width)),
-        ("Downstream", _names(entity.downstream, entity.downstream_count, width)),
-        ("Lineage", _MAY_BE_INCOMPLETE if entity.may_lack_downstream else None),
-    ]
-
-
-def _alert_facts(alert: AlertFacts | None, kind: NoticeKind) -> list[tuple[str, str | None]]:
-    if alert is None:
-        return []
-    return [
-        ("Test", alert.test_name),
-        ("Suite", alert.suite_name),
-        ("Opened", moment(alert.opened_at)),
-        ("Lasted" if kind.ends_an_alert else "Failing for", _lasted(alert.failing_for)),
-        ("Seen", counted(alert.occurrence_count, "time") if alert.occurrence_count > 1 else None),
-        ("Triggered by", alert.trigger),
-    ]
-
-
-def _names(names: Sequence[str], total: int, width: int) -> str:
-    """Whole names while they fit, so that no later cut takes "and N more"."""
-    shown = [inert(name, width // 4 + 1) for name in names[:MAX_NAMES]]
-    while len(shown) > 1 and len(", ".join(shown)) > width * 3 // 4:
-        shown.pop()
-    left = max(total, len(names)) - len(shown)
-    if not shown:
-        return f"{left:,}" if left else ""
-    return ", ".join(shown) + (f" {and_more(left)}" if left else "")

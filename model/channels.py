@@ -10,12 +10,12 @@ from model.values import Ids, Record, Value
 
 class ChannelKind(StrEnum):
     WEBHOOK = "WEBHOOK"
-    ODD_WEBHOOK = "ODD_WEBHOOK"
     SLACK_WEBHOOK = "SLACK_WEBHOOK"
     SLACK_BOT = "SLACK_BOT"
     TEAMS = "TEAMS"
     EMAIL = "EMAIL"
     PAGERDUTY = "PAGERDUTY"
+    ODD_WEBHOOK = "ODD_WEBHOOK"
 
     @property
     def is_webhook(self) -> bool:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from model.ids import number_in
+from tests.configuring import effects, exported, section
 from tests.odd import SOURCE, START, check, job, result, run, stamp, table
 from tests.receivers.base import Answer, HttpReceiver
 
@@ -139,3 +140,12 @@ async def test_it_does_not_swallow_what_admins_must_hear(notifying):
     await notifying.admin.new_producer(expiresAt=stamp(START + timedelta(days=20)))
     await notifying.settle(days=14)
     assert [each["type"] for each in other.accepted] == ["token.expiring"]
+
+
+async def test_a_configuration_file_can_hold_one(admin):
+    file = "channels:\n  - name: odd\n    oddWebhook:\n      url: ${AUDIT_URL}\n"
+    assert [*await effects(admin, file)] == ["added"]
+    assert await section(admin, "channels") == [
+        {"name": "odd", "oddWebhook": {"url": "${CHANNEL_ODD_URL}"}}
+    ]
+    assert [*await effects(admin, await exported(admin))] == ["unchanged"]
