@@ -37,6 +37,10 @@ class SlackWebhook(Entry, frozen=True):
     url: Secret
 
 
+class OddWebhook(Entry, frozen=True):
+    url: Secret
+
+
 class SlackBot(Entry, frozen=True):
     token: Secret
     channel: str
@@ -65,6 +69,7 @@ DESTINATION_TYPES: dict[ChannelKind, type[Entry]] = {
     ChannelKind.TEAMS: Teams,
     ChannelKind.EMAIL: Email,
     ChannelKind.PAGERDUTY: PagerDuty,
+    ChannelKind.ODD_WEBHOOK: OddWebhook,
 }
 
 
@@ -81,6 +86,7 @@ class ChannelEntry(Entry, frozen=True):
     teams: Teams | None = None
     email: Email | None = None
     pagerduty: PagerDuty | None = None
+    odd_webhook: OddWebhook | None = None
     is_default: bool = False
     is_paused: bool = False
     minimum_severity: Severity = Severity.WARN

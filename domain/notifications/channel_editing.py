@@ -125,7 +125,7 @@ def alter(
 
 
 def escalate(change: Change, channel: Channel, to: Escalation | None) -> Channel:
-    if to and channel.kind is ChannelKind.WEBHOOK:
+    if to and channel.kind.is_webhook:
         raise Invalid("A webhook tells nobody who could acknowledge, so it cannot escalate.", "id")
     if to and (to.channel_id == channel.id or not change.records.live_channel(to.channel_id)):
         raise NotFound("There is no such other channel.", "to", "channelId")
