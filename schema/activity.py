@@ -69,7 +69,7 @@ expose_enum(
     DEFINITION="Anything that its source says of it, apart from metrics, owners and tags.",
     COLUMNS="Its columns, or a topic's message schema.",
     DESCRIPTION="Its description.",
-    METRICS="Its row count or metadata.",
+    METRICS="Its row count, metadata or reported figures.",
     OWNERS="Its owners.",
     TAGS="Its tags.",
     LINEAGE="Its inputs or outputs.",

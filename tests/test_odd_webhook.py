@@ -4,6 +4,7 @@ from model.ids import number_in
 from tests.configuring import effects, exported, section
 from tests.odd import SOURCE, START, check, job, result, run, stamp, table
 from tests.receivers.base import Answer, HttpReceiver
+from tests.rules import backtest, draft
 
 VAULT = "//vault/host/v"
 
@@ -149,3 +150,12 @@ async def test_a_configuration_file_can_hold_one(admin):
         {"name": "odd", "oddWebhook": {"url": "${CHANNEL_ODD_URL}"}}
     ]
     assert [*await effects(admin, await exported(admin))] == ["unchanged"]
+
+
+async def test_a_rule_sends_it_only_alerts_and_a_backtest_counts_each(notifying):
+    admin, receiver = notifying.admin, await odd_webhook(notifying)
+    assert await admin.refusal("ruleCreate", input=draft("TABLE", receiver)) == "INVALID"
+    await admin.ingest(job("load", [], ["t"]), job("read", ["t"]))
+    await admin.ingest(run("load", "FAILED", 1), run("read", "FAILED", 2))
+    assert len(await events(notifying, receiver)) == 2
+    assert (await backtest(admin, draft("ALERT", receiver)))["messageCount"] == 2

@@ -101,6 +101,8 @@ def _check_destination(records: Records, rule: Rule, given: RuleDestination, *fi
         raise NotFound("There is no such channel.", *field)
     elif channel.kind is ChannelKind.PAGERDUTY and not offering.can_page:
         raise Invalid("Only a rule on ALERT or TASK can page, since only those end.", *field)
+    elif channel.kind.takes_only_alerts and not offering.can_page:
+        raise Invalid("This channel's format holds only alerts. Use ALERT as the source.", *field)
     elif rule.digest and not channel.kind.is_for_people:
         raise Invalid("A digest is for people. A webhook or PagerDuty takes none.", *field)
     elif channel.kind is ChannelKind.PAGERDUTY and can_fire(rule) and not can_fire(rule, FAILING):

@@ -89,7 +89,7 @@ class Replay:
         severity, listening = facts.severity or Severity.FAIL, self._listening[facts.alert_id]
         is_new = destination not in listening
         key = (listening.setdefault(destination, facts.incident_id or 0), destination)
-        if kind is ChannelKind.WEBHOOK:
+        if kind.is_webhook:
             return at
         before = self._briefings.get(key)
         if before is None or not before.is_live:
