@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from api.alert_commands import commands as alert_commands
 from api.gate import gate
+from api.push import commands as push_commands
 from api.recipient_files import commands as recipient_commands
 
 if TYPE_CHECKING:
@@ -20,6 +22,8 @@ app = typer.Typer(
 )
 app.add_typer(recipient_commands.app, name="recipients")
 app.command()(gate)
+app.add_typer(alert_commands.app, name="alerts")
+app.add_typer(push_commands.app, name="push")
 
 
 def _run(main: Callable[["Settings"], Coroutine[Any, Any, None]]) -> None:

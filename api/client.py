@@ -15,7 +15,7 @@ class NoAnswer(Exception):
         self.may_pass = may_pass
 
 
-def _server() -> tuple[str, str]:
+def server() -> tuple[str, str]:
     url = (os.environ.get("TOCSIN_URL") or _DEFAULT_URL).rstrip("/")
     return url, os.environ.get("TOCSIN_TOKEN", "").strip()
 
@@ -29,7 +29,7 @@ def call(method: str, path: str, **request: Any) -> bytes:
     """The body of a successful reply. Anything else ends the command with its cause."""
     import httpx
 
-    url, token = _server()
+    url, token = server()
     if not token:
         fail("Set TOCSIN_TOKEN to a user's token.")
     try:
@@ -54,7 +54,7 @@ def query(document: str, variables: dict[str, Any], timeout: float) -> Any:
     """The data of a GraphQL reply without errors. Anything else raises NoAnswer."""
     import httpx
 
-    url, token = _server()
+    url, token = server()
     if not token:
         raise NoAnswer("Set TOCSIN_TOKEN to an ingestion token or a user's.", may_pass=False)
     body = {"query": document, "variables": variables}

@@ -97,6 +97,8 @@ class Batch(Value, frozen=True):
     polls: tuple[PollReport, ...] = ()
     column_lineage: tuple[ColumnLineageReport, ...] = ()
     problems: tuple[Problem, ...] = ()
+    # Whether the reply is to name the alerts that opened and resolved.
+    wants_outcomes: bool = False
     # Of entities that the items imply, such as their suites. They are not counted as items.
     implied_shapes: tuple[Shape, ...] = ()
     # Set where the producer says that its test results belong to a run that may span batches.
@@ -108,11 +110,22 @@ class Batch(Value, frozen=True):
         return sum(map(len, items)) + len(self.column_lineage)
 
 
+class AlertOutcome(Value, frozen=True):
+    """An alert that a batch opened or resolved, with the job or test that it is of."""
+
+    alert_id: int
+    is_open: bool
+    job_oddrn: str
+    job_name: str
+
+
 class Receipt(Value, frozen=True):
     accepted_count: int
     rejected_count: int
     # The first of the rejected items.
     problems: tuple[Problem, ...]
+    # None unless the batch wanted them.
+    outcomes: tuple[AlertOutcome, ...] | None = None
 
 
 class IngestionProblem(Value, frozen=True):

@@ -10,7 +10,7 @@ from persistence.embedded.server import embedded_postgres
 from persistence.migrate import migrate
 from tests.harness import Clock, running_server
 
-pytest_plugins = ["tests.incidents", "tests.installation", "tests.notifying"]
+pytest_plugins = ["tests.incidents", "tests.installation", "tests.notifying", "tests.commands"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

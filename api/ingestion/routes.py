@@ -6,10 +6,12 @@ from starlette.routing import Route
 
 from api.bodies import parsed, read_body
 from api.credentials import secret_in
-from api.ingestion import alertmanager, odd
+from api.ingestion import alertmanager, gx, odd
 from api.replies import json_reply
 from domain.access.session import Session
 from domain.service import Service
+from model.alerts import Alert
+from model.ids import public_id
 from model.reports import Batch, Receipt
 
 
@@ -23,6 +25,13 @@ def _reply(receipt: Receipt) -> Response:
             for each in receipt.problems
         ],
     }
+    if receipt.outcomes is not None:
+        for key, is_open in (("opened", True), ("resolved", False)):
+            content[key] = [
+                {"id": public_id(Alert, o.alert_id), "oddrn": o.job_oddrn, "name": o.job_name}
+                for o in receipt.outcomes
+                if o.is_open is is_open
+            ]
     if receipt.accepted_count:
         return json_reply(content)
     first = receipt.problems[0]
@@ -48,4 +57,5 @@ ROUTES = [
     _route("/ingestion/datasources", odd.parse_sources),
     _route("/ingestion/alerts", odd.parse_collector_alerts),
     _route("/ingestion/alert/alertmanager", alertmanager.parse),
+    _route("/ingestion/gx", gx.parse),
 ]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from domain.access.session import Session, Viewer, producer_token
 from domain.catalog.sources import may_write_to
+from domain.ingestion.outcomes import net
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut, is_quick_to_cut
 from domain.ingestion.storing import store_slices
 from domain.quality.source_health import record_refusal
@@ -73,7 +74,10 @@ class Intake:
             self._has_work.set()
             refused += await outcome
         rejected = (*batch.problems, *refused)
-        return Receipt(batch.size - len(refused), len(rejected), rejected[:MOST_PROBLEMS_LISTED])
+        # Implied shapes can be refused, and are not in the size.
+        accepted_count = max(batch.size - len(refused), 0)
+        outcomes = net(part.outcomes for part in slices) if batch.wants_outcomes else None
+        return Receipt(accepted_count, len(rejected), rejected[:MOST_PROBLEMS_LISTED], outcomes)
 
     async def run_once(self) -> None:
         await self._has_work.wait()

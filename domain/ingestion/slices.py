@@ -16,6 +16,7 @@ from model.alerts import AlertType, Label, RunStatus
 from model.catalog import Entity
 from model.masking import mask_credentials, masked, masked_label
 from model.reports import (
+    AlertOutcome,
     AnomalyReport,
     Batch,
     ColumnLineageReport,
@@ -50,6 +51,8 @@ class Slice:
     column_lineage: list[ColumnLineageReport] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     weight: float = 0
+    # Set each time that it is stored.
+    outcomes: tuple[AlertOutcome, ...] = ()
 
 
 def _weight(shape: Shape) -> float:

@@ -8,6 +8,7 @@ from domain.catalog import sources
 from domain.catalog.declarations import Declarations
 from domain.catalog.homes import refer_to, refer_to_job, source_above
 from domain.impact.columns import statement_of
+from domain.ingestion.outcomes import outcomes_of
 from domain.ingestion.slices import Slice
 from domain.quality.source_health import record_poll, record_reported_poll
 from domain.state.change import Change
@@ -137,7 +138,9 @@ class _Storing:
 
         await reconciler.follow_edits()
         reconciler.ledger.tracking.end_batch(part.execution.key)
-        reconciler.executions.add(part.execution, reconciler.ledger.end_batch(), part.is_whole)
+        entries = reconciler.ledger.end_batch()
+        part.outcomes = tuple(outcomes_of(records, (run for run, _ in part.runs), entries))
+        reconciler.executions.add(part.execution, entries, part.is_whole)
         return refused
 
 

@@ -1,0 +1,1 @@
+"""`tocsin alerts`, which uses only the public API."""

@@ -1,0 +1,1 @@
+"""`tocsin push`: reports from the machine where the work ran."""
