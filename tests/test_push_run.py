@@ -85,6 +85,18 @@ async def test_a_command_that_cannot_start_ends_as_in_a_shell(admin, terminal, p
     assert "The command could not start" in (await only_alert(admin))["summary"]
 
 
+async def test_a_script_without_an_interpreter_line_runs_as_in_a_shell(terminal):
+    (script := terminal.folder / "bare").write_text('echo "$1"; exit 9')
+    script.chmod(0o755)
+    assert await terminal.run("push", "run", "backup", "--", "./bare", "-x") == (9, "-x\n", "")
+
+
+async def test_a_caller_that_ignores_its_children_still_gets_the_exit_code(terminal):
+    script = "import os, signal, sys; signal.signal(signal.SIGCHLD, signal.SIG_IGN)\n"
+    script += "os.execvp('tocsin', ['tocsin', *sys.argv[1:]])"
+    assert (await terminal.run("-c", script, *shell("exit 3"), program="python")).code == 3
+
+
 @pytest.mark.parametrize("name", ["TERM", "HUP", "INT", "USR1"])
 async def test_a_signal_reaches_the_command(terminal, name):
     script = f"trap 'exit 7' {name}; echo ready; for n in $(seq 200); do sleep 0.1; done"

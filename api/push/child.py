@@ -1,8 +1,10 @@
 """Runs a command as if nothing stood between it and its caller, but keeps the end of its stderr."""
 
+import errno
 import os
 import resource
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -46,6 +48,17 @@ def _is_in_foreground() -> bool:
         return False
 
 
+def _start(command: Sequence[str]) -> "subprocess.Popen[bytes]":
+    try:
+        return subprocess.Popen(command, stderr=subprocess.PIPE, close_fds=False)
+    except OSError as error:
+        if error.errno != errno.ENOEXEC:
+            raise
+    # A script without `#!` runs under a shell or cron, and so must here.
+    script = ("/bin/sh", shutil.which(command[0]) or command[0], *command[1:])
+    return subprocess.Popen(script, stderr=subprocess.PIPE, close_fds=False)
+
+
 def _relay(process: "subprocess.Popen[bytes]", pipe: int) -> bytes:
     tail = b""
     while True:
@@ -83,12 +96,14 @@ class Child:
         if sys.stderr is None:
             # It is closed, and the next pipe or socket would take its number.
             os.dup2(os.open(os.devnull, os.O_WRONLY), _STDERR)
+        # While this is ignored, every exit code reads as 0.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for number in _PASSED_ON:
             # One that is ignored, as under nohup, is inherited only while it has no handler.
             if signal.getsignal(number) is not signal.SIG_IGN:
                 signal.signal(number, self._pass_on)
         try:
-            process = subprocess.Popen(command, stderr=subprocess.PIPE, close_fds=False)
+            process = _start(command)
         except OSError as error:
             # A shell's codes.
             code = 127 if isinstance(error, FileNotFoundError) else 126

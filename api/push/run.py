@@ -23,6 +23,8 @@ mutation Report($input: RunsReportInput!) { runsReport(input: $input) { userErro
 """
 # Stopping it by hand is no failure. SIGTERM is one: it is how a timeout ends a job.
 _STATUSES = {0: RunStatus.SUCCESS, -signal.SIGINT: RunStatus.ABORTED}
+# A supervisor signals each process in turn, so the command may die before this one hears.
+_GRACE_SECONDS = 2
 
 
 def _warn(text: str) -> None:
@@ -43,10 +45,10 @@ def _report(report: dict[str, Any], wait: float, child: Child) -> str | None:
         except Exception:
             failure = "The answer is not Tocsin's. Check TOCSIN_URL."
 
-    sender, deadline = threading.Thread(target=send, daemon=True), time.monotonic() + wait
+    sender, began = threading.Thread(target=send, daemon=True), time.monotonic()
     sender.start()
-    while sender.is_alive() and time.monotonic() < deadline:
-        if child.is_hurried:
+    while sender.is_alive() and (waited := time.monotonic() - began) < wait:
+        if child.is_hurried and waited > _GRACE_SECONDS:
             return "A signal ended the wait."
         sender.join(0.05)
     return failure
