@@ -142,6 +142,7 @@ async def test_results_read_as_sentences(admin):
             result("column_values_to_be_of_type", figures={"observed_value": "str"}, type_="int"),
             result("x", figures={"observed_value": 3}, unexpected_rows_query="SELECT 1"),
             result("column_to_exist", figures={"observed_value": 10**400}),
+            result("column_values_to_not_be_null", figures={}),
             result("undecided", success=None),
         ),
     )
@@ -149,6 +150,7 @@ async def test_results_read_as_sentences(admin):
         ": The value of sku is 4.5",
         ".",
         ": The type is str.",
+        ".",
         ": There are 0 rows",
         ": 3 rows break the rule",
     ]
@@ -217,6 +219,13 @@ async def test_a_bad_file_does_not_stop_the_others(admin, terminal):
 async def test_a_token_reports_only_as_its_own_source(admin, push):
     outcome = await push(validation(1, result()), "--source=//another")
     assert outcome == (1, "", "This token may not write to the data source //another.\n")
+
+
+async def test_a_bad_result_does_not_stop_the_others(admin):
+    deep = result("deep", type_=json.loads("[" * 70 + "]" * 70))
+    reply = (await send(admin, 7, validation(1, deep, result()))).json()
+    places = [each["place"] for each in reply["problems"]]
+    assert (reply["accepted"], places) == (1, ["validations[0]", "validations[1].results[0]"])
 
 
 ODD_VALUES = (

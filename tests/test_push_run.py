@@ -121,14 +121,14 @@ async def test_death_by_a_signal_is_reported_and_repeated(admin, terminal, name,
 
 async def test_ctrl_c_reaches_the_command_once(terminal):
     counter = """
-import os, signal, time
+import os, select, signal, time
 heard, told = os.pipe()
 os.set_blocking(told, False)
 signal.signal(signal.SIGINT, lambda *_: None)
 signal.set_wakeup_fd(told)
 os.kill(os.getppid(), signal.SIGSTOP)
 print("ready", flush=True)
-signal.pause()
+select.select([heard], [], [])
 os.kill(os.getppid(), signal.SIGCONT)
 time.sleep(0.5)
 print(len(os.read(heard, 9)))

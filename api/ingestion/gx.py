@@ -92,8 +92,7 @@ def _test(setting: _Setting, expectation: gx.Expectation) -> Shape:
 
 def _check(setting: _Setting, place: str, result: gx.Result) -> _Check:
     expectation, exception = result.expectation_config, result.exception
-    condition = expectation.kwargs.row_condition if expectation.kwargs else None
-    check_nesting({"row_condition": condition}, "row_condition")
+    check_nesting(msgspec.structs.asdict(expectation.kwargs or gx.Kwargs()), "kwargs")
     check_nesting(msgspec.structs.asdict(result.result or gx.Figures()), "result")
     test, measurement = _test(setting, expectation), measure(result)
     reason = None

@@ -64,7 +64,8 @@ def measure(result: gx.Result) -> Measurement:
     has_bounds = value is not None or kind is CheckKind.RANGE
     is_type = result.observes_a_type and isinstance(figures.observed_value, str)
     return Measurement(
-        kind=kind,
+        # Without figures it may be an error that describe() left out, so no rows are blamed.
+        kind=CheckKind.CUSTOM if value is None and failed is None else kind,
         column=clean_optional(", ".join(kwargs.columns), MAX_NAME),
         failed_count=failed,
         row_count=_number(figures.element_count),
