@@ -129,7 +129,7 @@ async def test_of_two_limits_or_two_batches_the_worst_stands(admin, step):
         loaded = {"ge_load_time": f"20270103T12000{n}.000001Z"}
         await send(admin, validation(1, result(success=success), asset="b", batch_markers=loaded))
     found = await admin.open_alerts()
-    assert sorted(each["severity"] for each in found) == ["CRITICAL", "FAIL"]
+    assert sorted(each["severity"] for each in found) == ["FAIL", "FAIL"]
 
 
 async def test_results_read_as_sentences(admin):

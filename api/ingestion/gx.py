@@ -22,7 +22,8 @@ from model.values import digest
 
 _VALIDATION = msgspec.json.Decoder(gx.Validation[msgspec.Raw])
 _RESULT = msgspec.json.Decoder(gx.Result)
-_SEVERITIES = {"info": Severity.WARN, "warning": Severity.WARN, "critical": Severity.CRITICAL}
+# Not `critical`, which every expectation has unless its author says otherwise.
+_SEVERITIES = {"info": Severity.WARN, "warning": Severity.WARN}
 _STATUSES = {True: RunStatus.SUCCESS, False: RunStatus.FAILED, None: RunStatus.UNKNOWN}
 
 
