@@ -3,9 +3,12 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
+
+if TYPE_CHECKING:
+    import httpx
 
 _DEFAULT_URL = "http://127.0.0.1:8000"
 _TIMEOUT_SECONDS = 120
@@ -20,6 +23,26 @@ class NoAnswer(Exception):
 def server() -> tuple[str, str]:
     url = (os.environ.get("TOCSIN_URL") or _DEFAULT_URL).rstrip("/")
     return url, os.environ.get("TOCSIN_TOKEN", "").strip()
+
+
+def unreachable(error: Exception) -> str:
+    return f"Tocsin did not answer at {server()[0]} ({error}). Check TOCSIN_URL."
+
+
+def stranger(reply: "httpx.Response") -> str:
+    return f"{server()[0]} answered {reply.status_code}, and not as Tocsin does. Check TOCSIN_URL."
+
+
+def is_passing(reply: "httpx.Response") -> bool:
+    return reply.is_server_error or reply.status_code in (408, 429)
+
+
+def data_of(result: Any, may_pass: bool = False) -> Any:
+    """Of a GraphQL result without errors."""
+    for error in result.get("errors") or ():
+        is_fault = error["extensions"]["code"] in ("UNAVAILABLE", "INTERNAL")
+        raise NoAnswer(error["message"], may_pass or is_fault)
+    return result["data"]
 
 
 def fail(*lines: str) -> NoReturn:
@@ -51,14 +74,14 @@ def call(method: str, path: str, show_problem: Callable[[Any], str] = str, **req
             method, url + path, auth=("", token), timeout=_TIMEOUT_SECONDS, **request
         )
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        fail(f"Tocsin did not answer at {url} ({error}). Check TOCSIN_URL.")
+        fail(unreachable(error))
     if reply.is_success:
         return reply.content
     try:
         refusal = reply.json()
         lines = [*map(show_problem, refusal.get("problems", ())), refusal["message"]]
     except (ValueError, KeyError, AttributeError):
-        lines = [f"{url} answered {reply.status_code}, and not as Tocsin does. Check TOCSIN_URL."]
+        lines = [stranger(reply)]
     fail(*lines)
 
 
@@ -76,16 +99,8 @@ def query(document: str, variables: dict[str, Any], timeout: float) -> Any:
         # The last three come from text that cannot be encoded, and from proxy or TLS settings.
         raise NoAnswer(f"Cannot ask {url} ({error}).", may_pass=False) from None
     except httpx.HTTPError as error:
-        message = f"Tocsin did not answer at {url} ({error}). Check TOCSIN_URL."
-        raise NoAnswer(message, may_pass=True) from None
-    may_pass = reply.is_server_error or reply.status_code in (408, 429)
+        raise NoAnswer(unreachable(error), may_pass=True) from None
     try:
-        content = reply.json()
-        if not content.get("errors"):
-            return content["data"]
-        first = content["errors"][0]
-        is_fault = first["extensions"]["code"] in ("UNAVAILABLE", "INTERNAL")
-        raise NoAnswer(first["message"], may_pass or is_fault)
+        return data_of(reply.json(), is_passing(reply))
     except (ValueError, LookupError, TypeError, AttributeError):
-        message = f"{url} answered {reply.status_code}, and not as Tocsin does. Check TOCSIN_URL."
-        raise NoAnswer(message, may_pass) from None
+        raise NoAnswer(stranger(reply), is_passing(reply)) from None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
 
-from api.client import NoAnswer, fail, server
+from api.client import NoAnswer, data_of, fail, is_passing, server, stranger, unreachable
 from api.terminal import plain
 
 if TYPE_CHECKING:
@@ -32,16 +32,12 @@ def failing_plainly() -> Iterator[None]:
         fail("The answer is not Tocsin's. Check TOCSIN_URL.")
 
 
-def _stranger(reply: "httpx.Response") -> str:
-    return f"{server()[0]} answered {reply.status_code}, and not as Tocsin does. Check TOCSIN_URL."
-
-
 def _refusal(reply: "httpx.Response") -> str:
     try:
         content = json.loads(reply.read())
         return str(content.get("errors", [content])[0]["message"])
     except (ValueError, LookupError, TypeError, AttributeError):
-        return _stranger(reply)
+        return stranger(reply)
 
 
 @contextmanager
@@ -61,14 +57,13 @@ def streamed(method: str, path: str, media_type: str, **request: Any) -> Iterato
         with client:
             reply = client.send(asked, stream=True)
             if not reply.is_success:
-                may_pass = reply.is_server_error or reply.status_code in (408, 429)
-                raise NoAnswer(_refusal(reply), may_pass)
+                raise NoAnswer(_refusal(reply), is_passing(reply))
             if not reply.headers.get("content-type", "").startswith(media_type):
                 raise NoAnswer(_refusal(reply), may_pass=False)
             yield reply
     except httpx.HTTPError as error:
-        message = f"Tocsin did not answer at {url} ({error}). Check TOCSIN_URL."
-        raise NoAnswer(message, not isinstance(error, httpx.UnsupportedProtocol)) from None
+        may_pass = not isinstance(error, httpx.UnsupportedProtocol)
+        raise NoAnswer(unreachable(error), may_pass) from None
 
 
 def lines_of(reply: "httpx.Response") -> Iterator[str]:
@@ -85,11 +80,7 @@ def subscribe(document: str, variables: dict[str, Any]) -> Iterator[Any]:
     with streamed("POST", "/graphql", "text/event-stream", json=body) as reply:
         for line in lines_of(reply):
             if line.startswith("data:") and (data := line.removeprefix("data:").strip()):
-                result = json.loads(data)
-                for error in result.get("errors") or ():
-                    code = error["extensions"]["code"]
-                    raise NoAnswer(error["message"], code in ("UNAVAILABLE", "INTERNAL"))
-                yield result["data"]
+                yield data_of(json.loads(data))
     raise NoAnswer("Tocsin closed the connection.", may_pass=True)
 
 
