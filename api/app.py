@@ -72,5 +72,5 @@ def create_app(service: Service, settings: Settings) -> Starlette:
             (TocsinError, HTTPException, ClientDisconnect, Exception), error_reply
         ),
     )
-    app.state.service = service
+    app.state.service, app.state.graphql = service, graphql
     return app

@@ -1,5 +1,6 @@
 """GraphQL over HTTP, SSE, multipart and both WebSocket protocols."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import suppress
 from json import JSONDecodeError
@@ -8,7 +9,7 @@ from typing import Any
 import msgspec
 from cross_web import HTTPException, StarletteRequestAdapter
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocketDisconnect, WebSocketState
 from strawberry.asgi import ASGIWebSocketAdapter, GraphQL
@@ -106,6 +107,23 @@ class GraphQLEndpoint(GraphQL[Connection, None]):
             allowed_origins=allowed_origins,
         )
         self._service = service
+        self._stream_deadlines: set[asyncio.Timeout] = set()
+
+    def end_streams(self) -> None:
+        """They never finish by themselves. Without `complete`, their clients connect again."""
+        while self._stream_deadlines:
+            self._stream_deadlines.pop().reschedule(0)
+
+    async def _stream(self, response: Response, scope: Scope, receive: Receive, send: Send) -> None:
+        deadline = asyncio.timeout(None)
+        try:
+            async with deadline:
+                self._stream_deadlines.add(deadline)
+                await response(scope, receive, send)
+        except TimeoutError:
+            await send({"type": "http.response.body"})
+        finally:
+            self._stream_deadlines.discard(deadline)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -117,7 +135,10 @@ class GraphQLEndpoint(GraphQL[Connection, None]):
             response = _refusal(error.code, error.message, STATUSES[error.code])
         except HTTPException as error:
             response = _refusal("INVALID", error.reason, error.status_code)
-        await response(scope, receive, send)
+        if isinstance(response, StreamingResponse):
+            await self._stream(response, scope, receive, send)
+        else:
+            await response(scope, receive, send)
 
     async def get_context(self, request: HTTPConnection, response: object) -> Connection:
         connection = Connection(self._service, secret_in(request.headers))

@@ -73,8 +73,9 @@ async def serving(
     service: Service, settings: Settings, listener: socket.socket
 ) -> AsyncIterator[None]:
     """On leaving, requests under way get a few seconds to finish."""
+    app = create_app(service, settings)
     config = uvicorn.Config(
-        create_app(service, settings),
+        app,
         lifespan="off",
         log_config=None,
         access_log=False,
@@ -94,6 +95,7 @@ async def serving(
             yield
         finally:
             server.should_exit = True
+            app.state.graphql.end_streams()
             await running
 
 

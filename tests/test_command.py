@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import asyncpg
+import httpx
 
 from persistence.embedded import binaries
 from persistence.embedded.server import embedded_postgres
@@ -87,3 +88,19 @@ def test_a_wheel_works_outside_the_checkout(tocsin):
     tocsin.start_first_time()
     tocsin.fail("load")
     assert tocsin.alert_count() == 1
+
+
+def test_a_stop_ends_event_streams_cleanly_and_without_completing_them(tocsin, capfd):
+    process = tocsin.start_first_time()
+    with httpx.stream(
+        "POST",
+        f"{tocsin.url}/graphql",
+        json={"query": "subscription { alertEvents { cursor } }"},
+        headers={"Authorization": f"Bearer {tocsin.token}", "Accept": "text/event-stream"},
+        trust_env=False,
+        timeout=30,
+    ) as reply:
+        process.terminate()
+        assert b"complete" not in reply.read()
+    assert process.wait() == 0
+    assert "ERROR" not in capfd.readouterr().err
