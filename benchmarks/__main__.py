@@ -22,6 +22,8 @@ PARTS = {
 }
 _CHOICES = f"any of {', '.join(PARTS)} (by default all), `incidents [SEED...]`, `storm` or `rules`"
 _IDLE_SECONDS = 10
+# Longer than the pause between roll-ups, whose backlog would otherwise run beside each part.
+_ROLL_UP_GAP_SECONDS = 20
 
 
 async def _built(folder: Path, scale: float, seed: int) -> list[str]:
@@ -31,7 +33,9 @@ async def _built(folder: Path, scale: float, seed: int) -> list[str]:
         print(f"Building the estate in {folder}", flush=True)
         shutil.rmtree(folder, ignore_errors=True)
         async with started(folder) as server:
-            tokens.write_text("\n".join(await estate.build(server, estate.Estate(scale, seed))))
+            built = await estate.build(server, estate.Estate(scale, seed))
+            await server.until_quiet(_ROLL_UP_GAP_SECONDS)
+            tokens.write_text("\n".join(built))
     return tokens.read_text().split()
 
 
@@ -57,6 +61,7 @@ async def _measure_parts(options: argparse.Namespace) -> None:
         # Each part gets the estate as it was built.
         with tempfile.TemporaryDirectory() as scratch:
             async with started(Path(shutil.copytree(kept, Path(scratch) / "data"))) as server:
+                await server.until_quiet()
                 if number == 0:
                     counts = await server.query(
                         """{ entities { totalCount } all: alerts { totalCount }

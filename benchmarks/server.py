@@ -51,10 +51,10 @@ class Server:
         await asyncio.sleep(seconds)
         return (self._cpu_seconds() - before) / seconds * 100
 
-    async def until_quiet(self) -> None:
-        """Wait out the first check of each new job."""
+    async def until_quiet(self, seconds: float = 6) -> None:
+        """Wait out what has come due: the first check of each new job, or promotions."""
         async with asyncio.timeout(300):
-            while await self.load(6) > 3:
+            while await self.load(seconds) > 3:
                 pass
 
     def _cpu_seconds(self) -> float:
