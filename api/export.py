@@ -31,6 +31,7 @@ class _Query(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
     statuses: list[AlertStatus] | None = None
     types: list[AlertType] | None = None
     severities: list[Severity] | None = None
+    environments: list[str] | None = None
     since: datetime | None = None
     until: datetime | None = None
     entity_ids: list[str] | None = None

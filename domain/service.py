@@ -8,6 +8,7 @@ from functools import partial
 
 from domain.alerts.feed import Feed
 from domain.alerts.halting import HaltWatch
+from domain.alerts.tries import settle_due
 from domain.incidents.reviews import review_due
 from domain.ingestion.intake import Intake
 from domain.insights.rolling_up import roll_up
@@ -82,6 +83,7 @@ class Service:
                 _repeat(self.source_watch.run_once, _MONITOR_SECONDS),
                 _repeat(self.job_monitor.run_once, _MONITOR_SECONDS),
                 _repeat(partial(end_abandoned, self.store), _MONITOR_SECONDS),
+                _repeat(partial(settle_due, self.store), _MONITOR_SECONDS),
                 _repeat(partial(review_due, self.store), _MONITOR_SECONDS),
                 _repeat(partial(roll_up, self.store), _ROLL_UP_SECONDS, _ROLL_UP_SECONDS),
                 _repeat(cleaning, _CLEAN_UP_SECONDS, _FIRST_CLEAN_UP_SECONDS),

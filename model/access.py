@@ -1,6 +1,8 @@
 from datetime import datetime
 from enum import StrEnum
 
+from model.catalog import PrefixMapping
+from model.environments import PAUSED_AT_FIRST, split_environment
 from model.health import DEFAULT_FAILURE_THRESHOLD
 from model.values import Ids, Record, Value
 
@@ -41,9 +43,17 @@ class Token(Record, frozen=True):
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
     is_from_environment: bool = False
+    # All that it reports is of this environment, whatever the request says.
+    environment: str | None = None
 
     def covers(self, source_oddrn: str | None) -> bool:
-        return self.source_oddrns is None or source_oddrn in self.source_oddrns
+        """A source is covered in each of its environments."""
+        return self.source_oddrns is None or (
+            source_oddrn is not None
+            and not {source_oddrn, split_environment(source_oddrn)[0]}.isdisjoint(
+                self.source_oddrns
+            )
+        )
 
 
 class IssuedToken(Value, frozen=True):
@@ -60,6 +70,8 @@ class Preferences(Record, frozen=True):
     watches_overdue: bool = True
     duration_deviations: float = 3.0
     overdue_margin_percent: float = 25.0
+    paused_environments: tuple[str, ...] = PAUSED_AT_FIRST
+    prefix_mappings: tuple[PrefixMapping, ...] = ()
 
 
 DEFAULT_PREFERENCES = Preferences(id=1)

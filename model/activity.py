@@ -101,6 +101,8 @@ class Facts(Value, frozen=True, omit_defaults=True):
     name: str = ""
     is_bot: bool = True
     data_source_id: int | None = None
+    # None in production.
+    environment: str | None = None
     owner_ids: Ids = ()
     tag_ids: Ids = ()
     # The groups that it is in, at any depth.

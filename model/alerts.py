@@ -38,6 +38,7 @@ class StatusReason(StrEnum):
     TEST_MOVED = "TEST_MOVED"
     RUN_CORRECTED = "RUN_CORRECTED"
     TURNED_OFF = "TURNED_OFF"
+    MERGED = "MERGED"
 
 
 class RunStatus(StrEnum):
@@ -46,6 +47,7 @@ class RunStatus(StrEnum):
     SUCCESS = "SUCCESS"
     PARTIAL_SUCCESS = "PARTIAL_SUCCESS"
     FAILED = "FAILED"
+    RETRIED = "RETRIED"
     ABORTED = "ABORTED"
     SKIPPED = "SKIPPED"
     UNKNOWN = "UNKNOWN"
@@ -53,6 +55,19 @@ class RunStatus(StrEnum):
     @property
     def is_finished(self) -> bool:
         return self not in ("QUEUED", "RUNNING", "UNKNOWN")
+
+
+class Attempt(Value, frozen=True, omit_defaults=True):
+    """Where a run stands in a run of a DAG."""
+
+    # Of a task: the key of the DAG's run, which try it is, and its map index.
+    parent_key: int | None = None
+    number: int = 1
+    part: int | None = None
+    # Whether the wait before the next try is only a guess.
+    is_wait_assumed: bool = False
+    # Of a DAG: the digests of the ODDRNs, without environment, of the tasks that it skipped.
+    skipped: tuple[int, ...] = ()
 
 
 class AlertView(StrEnum):
@@ -94,6 +109,8 @@ class Alert(Value, frozen=True):
     incident_id: int
     status_updated_by_id: int | None = None
     stopped_firing_at: datetime | None = None
+    # None in production.
+    environment: str | None = None
 
     @property
     def key(self) -> AlertKey:
@@ -233,6 +250,7 @@ class AlertFilter(Value, frozen=True):
     namespace_ids: Ids = ()
     tag_ids: Ids = ()
     owner_ids: Ids = ()
+    environments: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
     last_occurred_before: datetime | None = None
 

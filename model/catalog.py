@@ -3,6 +3,7 @@ from datetime import datetime
 from enum import StrEnum
 from itertools import chain
 
+from model.environments import environment_of
 from model.severity import Severity
 from model.values import Ids, Record, Value
 
@@ -104,6 +105,17 @@ class DataSource(Record, frozen=True):
     description: str | None = None
     namespace_id: int | None = None
 
+    @property
+    def environment(self) -> str | None:
+        return environment_of(self.oddrn)
+
+
+class PrefixMapping(Value, frozen=True):
+    """A name that begins with the prefix is also known with the replacement in its place."""
+
+    prefix: str
+    replacement: str
+
 
 class Declaration(Value, frozen=True, omit_defaults=True):
     """How one source links an entity to the rest. `digest` stands for its whole shape."""
@@ -147,6 +159,13 @@ class Entity(Record, frozen=True):
     deleted_at: datetime | None = None
     runbook_url: str | None = None
     severity: Severity | None = None
+    aliases: tuple[str, ...] = ()
+    # One that was merged away is a deleted placeholder, and its names are the survivor's aliases.
+    merged_into_id: int | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.oddrn, *self.aliases)
 
     def declaration_by(self, source_id: int | None) -> Declaration | None:
         for declaration in self.declarations:

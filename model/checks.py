@@ -20,6 +20,21 @@ class CheckKind(StrEnum):
     CUSTOM = "CUSTOM"
 
 
+# As Great Expectations and dbt call them.
+KINDS_BY_NAME = {
+    "expect_column_values_to_be_unique": CheckKind.UNIQUE,
+    "expect_column_values_to_not_be_null": CheckKind.NOT_NULL,
+    "expect_column_values_to_be_in_set": CheckKind.ACCEPTED_VALUES,
+    "expect_column_values_to_not_be_in_set": CheckKind.ACCEPTED_VALUES,
+    "expect_column_values_to_be_between": CheckKind.RANGE,
+    "expect_column_values_to_match_regex": CheckKind.PATTERN,
+    "unique": CheckKind.UNIQUE,
+    "not_null": CheckKind.NOT_NULL,
+    "accepted_values": CheckKind.ACCEPTED_VALUES,
+    "relationships": CheckKind.RELATIONSHIP,
+}
+
+
 class Measurement(Value, frozen=True, omit_defaults=True):
     kind: CheckKind = CheckKind.CUSTOM
     column: str | None = None

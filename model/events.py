@@ -60,10 +60,15 @@ class AlertChange(Tagged, frozen=True, omit_defaults=True):
     ends_incident: bool = False
     assignee_id: int | None = None
     note: str | None = None
+    # Its entity and any test, before one of them was merged into another.
+    moved_from: Ids = ()
 
     @property
     def before(self) -> Alert | None:
-        return replace(self.alert, **asdict(self.earlier)) if self.earlier else None
+        if self.earlier is None:
+            return None
+        place = dict(zip(("entity_id", "test_id"), self.moved_from, strict=False))
+        return replace(self.alert, **asdict(self.earlier), **place)
 
     @property
     def after(self) -> Alert | None:

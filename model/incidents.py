@@ -52,12 +52,14 @@ class Fault(Value, frozen=True):
     is_pinned: bool = False
     # When it is folded afresh if still open, or taken to have settled if it was flapping.
     review_at: datetime | None = None
+    environment: str | None = None
 
     @classmethod
     def of_history(cls, alert: Alert) -> "Fault":
         """For an alert that was long over when it was reported, and so was never folded."""
         whose, at = (alert.entity_id, alert.test_id, alert.type, alert.subject), alert.opened_at
-        return cls(alert.id, alert.incident_id, *whose, alert.severity, at, at, at, at, ended_at=at)
+        dated = (alert.id, alert.incident_id, *whose, alert.severity, at, at, at, at)
+        return cls(*dated, ended_at=at, environment=alert.environment)
 
     @property
     def key(self) -> AlertKey:

@@ -3,13 +3,14 @@
 from datetime import datetime
 from typing import Any
 
-from model.alerts import AlertType, AnomalyDetails, RunStatus
+from model.alerts import AlertType, AnomalyDetails, Attempt, RunStatus
 from model.checks import Measurement
 from model.column_lineage import ColumnRead
+from model.environments import Environment
 from model.errors import Invalid
 from model.health import PollFailure
 from model.severity import Severity
-from model.shapes import Shape
+from model.shapes import Patch, Shape
 from model.suites import Execution
 from model.values import Value
 
@@ -38,6 +39,10 @@ class RunReport(Value, frozen=True):
     trigger: str | None = None
     log_url: str | None = None
     measurement: Measurement | None = None
+    # It is one event of its run, to be added to the others. Of those, a failure is final.
+    is_partial: bool = False
+    attempt: Attempt | None = None
+    awaited_until: datetime | None = None
 
     def __post_init__(self) -> None:
         if not (self.started_at or self.ended_at):
@@ -90,6 +95,19 @@ class MetricsReport(Value, frozen=True):
     values: MetricValues
 
 
+class Deletion(Value, frozen=True):
+    place: str
+    oddrn: str
+    at: datetime
+
+
+class Inventory(Value, frozen=True):
+    """All that a source had at that time. What else it alone describes is deleted."""
+
+    at: datetime
+    oddrns: tuple[str, ...]
+
+
 class Problem(Value, frozen=True):
     """An item that was not stored: where it stands in the request, and why."""
 
@@ -116,11 +134,18 @@ class Batch(Value, frozen=True):
     # Set where the producer says that its test results belong to a run that may span batches.
     execution: Execution | None = None
     metrics: tuple[MetricsReport, ...] = ()
+    # In the order in which they apply.
+    patches: tuple[Patch, ...] = ()
+    deletions: tuple[Deletion, ...] = ()
+    inventory: Inventory | None = None
+    # As the producer gives it. That of its token comes first.
+    environment: str | None = None
 
     @property
     def size(self) -> int:
-        items = (self.sources, self.shapes, self.runs, self.anomalies, self.polls)
-        return sum(map(len, items)) + len(self.column_lineage) + len(self.metrics)
+        items = (self.sources, self.shapes, self.runs, self.anomalies, self.polls, self.patches)
+        rest = (self.column_lineage, self.metrics, self.deletions)
+        return sum(map(len, (*items, *rest))) + (self.inventory is not None)
 
 
 class AlertOutcome(Value, frozen=True):
@@ -137,6 +162,7 @@ class Receipt(Value, frozen=True):
     rejected_count: int
     # The first of the rejected items.
     problems: tuple[Problem, ...]
+    environment: Environment
     # None unless the batch wanted them.
     outcomes: tuple[AlertOutcome, ...] | None = None
 

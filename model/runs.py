@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from model.alerts import AlertType, AnomalyDetails, RunStatus
+from model.alerts import AlertType, AnomalyDetails, Attempt, RunStatus
 from model.checks import Measurement
 from model.severity import Severity
 from model.values import Ids, Value
@@ -26,6 +26,9 @@ class Run(Value, frozen=True):
     trigger: str | None = None
     log_url: str | None = None
     measurement: Measurement | None = None
+    attempt: Attempt | None = None
+    # Set while what it means hangs on a later try or on the end of its DAG's run.
+    awaited_until: datetime | None = None
 
     @property
     def is_failure(self) -> bool:

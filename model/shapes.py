@@ -45,6 +45,9 @@ class Shape(Value, frozen=True, omit_defaults=True):
     metadata: dict[str, Any] | None = None
     links: tuple[Link, ...] = ()
     fields: tuple[Field, ...] | None = None
+    # For patches: who listed all of the fields, and when they first were as they are.
+    fields_by: str | None = None
+    fields_since: datetime | None = None
     row_count: int | None = None
     parent_dataset: str | None = None
     sources: tuple[str, ...] | None = None
@@ -56,12 +59,45 @@ class Shape(Value, frozen=True, omit_defaults=True):
     expectation: dict[str, Any] | None = None
     members: tuple[str, ...] = ()
     group: str | None = None
+    # Groups that it is in besides its parent.
+    also_in: tuple[str, ...] = ()
     relationship: Relationship | None = None
 
     @property
     def upstream(self) -> tuple[str, ...]:
         parent = (self.parent_dataset,) if self.parent_dataset else ()
         return (*(self.sources or ()), *(self.inputs or ()), *parent)
+
+
+class Patch(Value, frozen=True):
+    """A part of a shape. The rest of what its source said stays, and no lost link is a break.
+
+    Fields without `fields_by` may be only some of them, and are added to other such fields.
+    """
+
+    place: str
+    shape: Shape
+    # The attributes of the shape that replace earlier ones. A first patch gives all of its own.
+    stated: tuple[str, ...] = ()
+    # When the entity is known to have existed. None for a mere mention, which restores nothing.
+    at: datetime | None = None
+    # What a run was seen to read and write at that time.
+    read: tuple[str, ...] = ()
+    written: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    former_name: str | None = None
+    # An entity whose parent, if it has one, is this one's parent too.
+    sibling: str | None = None
+
+
+class ObservedLineage(Value, frozen=True):
+    """When a job was last seen to read and write each dataset."""
+
+    job_id: int
+    inputs: dict[str, datetime]
+    outputs: dict[str, datetime]
+    # What was last seen before this has been removed, and a re-sent event does not bring it back.
+    forgotten_until: datetime | None = None
 
 
 class StoredShape(Value, frozen=True):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from model.alerts import Alert, AlertStatus, AlertType, search_text
 from model.entity_sets import EntitySet
+from model.environments import PRODUCTION
 from model.severity import Severity
 from model.values import Ids, Value
 
@@ -16,6 +17,7 @@ class Criteria(Value, frozen=True):
     statuses: tuple[AlertStatus, ...] | None = None
     types: tuple[AlertType, ...] | None = None
     severities: tuple[Severity, ...] | None = None
+    environments: tuple[str, ...] | None = None
     since: datetime | None = None
     until: datetime | None = None
     last_occurred_before: datetime | None = None
@@ -52,6 +54,10 @@ _CRITERIA = {
     "types": _Criterion("type = ANY(:types)", lambda types, alert, _: alert.type in types),
     "severities": _Criterion(
         "severity = ANY(:severities)", lambda severities, alert, _: alert.severity in severities
+    ),
+    "environments": _Criterion(
+        f"coalesce(environment, '{PRODUCTION}') = ANY(:environments)",
+        lambda environments, alert, _: (alert.environment or PRODUCTION) in environments,
     ),
     "since": _Criterion(
         "last_occurred_at >= :since", lambda since, alert, _: alert.last_occurred_at >= since

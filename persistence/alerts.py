@@ -30,11 +30,12 @@ class _AlertRow(Alert, frozen=True):
 
 
 class Tally(Value, frozen=True):
-    """How many alerts of one status, type and severity each pair of entity and test has."""
+    """How many alerts that are alike in these ways each pair of entity and test has."""
 
     status: AlertStatus
     type: AlertType
     severity: Severity
+    environment: str | None
     entity_ids: list[int]
     test_ids: list[int | None]
     counts: list[int]
@@ -61,13 +62,13 @@ _OPEN_REPORTED_BY = Query(
 _TALLIES = Query(
     Tally,
     """
-    SELECT status, type, severity, array_agg(entity_id) AS entity_ids,
+    SELECT status, type, severity, environment, array_agg(entity_id) AS entity_ids,
         array_agg(test_id) AS test_ids, array_agg(count) AS counts
     FROM (
-        SELECT status, type, severity, entity_id, test_id, count(*) FROM alerts
-        GROUP BY entity_id, test_id, status, type, severity
+        SELECT status, type, severity, environment, entity_id, test_id, count(*) FROM alerts
+        GROUP BY entity_id, test_id, status, type, severity, environment
     ) AS counted
-    GROUP BY status, type, severity
+    GROUP BY status, type, severity, environment
     """,
 )
 _OCCURRENCES = Query(

@@ -22,10 +22,18 @@ _LAST_SNAPSHOTS = Query(
     WHERE source_id = :source_id AND entity_id = ANY(:entity_ids) GROUP BY entity_id
     """,
 )
-_DELETE_OLD_SNAPSHOTS = text("DELETE FROM snapshots WHERE at < :cutoff RETURNING 1")
+_NOTE_INVENTORY = text(
+    """
+    INSERT INTO snapshots (source_id, key, at, entity_ids) VALUES (:source_id, 0, :at, '{}')
+    ON CONFLICT (source_id, key) DO UPDATE SET at = excluded.at WHERE snapshots.at <= excluded.at
+    RETURNING true
+    """
+)
+_DELETE_OLD_SNAPSHOTS = text("DELETE FROM snapshots WHERE at < :cutoff AND key <> 0 RETURNING 1")
 _PURGE = text(
     """
     WITH runs AS (DELETE FROM runs WHERE job_id = :id),
+    observed AS (DELETE FROM observed_lineage WHERE job_id = :id),
     heads AS (DELETE FROM heads WHERE job_id = :id),
     anomalies AS (DELETE FROM anomalies WHERE entity_id = :id),
     scorings AS (DELETE FROM scorings WHERE entity_id = :id),
@@ -49,6 +57,11 @@ def note_snapshot(writes: Writes, source_id: int, entity_ids: Sequence[int], at:
     key = digest(entity_ids)
     row = {"source_id": source_id, "key": key, "at": at, "entity_ids": entity_ids}
     writes.put(tables.snapshots, (source_id, key), row)
+
+
+async def note_inventory(transaction: Sql, source_id: int, at: datetime) -> bool:
+    """Returns whether it is the source's latest."""
+    return bool(await transaction.scalar(_NOTE_INVENTORY, {"source_id": source_id, "at": at}))
 
 
 async def last_snapshots(

@@ -70,12 +70,14 @@ async def create_user_token(
 async def create_ingestion_token(
     context: Context,
     name: str,
-    source_oddrns: Sequence[str] | None,
+    data_source_oddrns: Sequence[str] | None,
     namespace_id: str | None,
     expires_at: datetime | None,
+    environment: str | None,
 ) -> IssuedToken:
+    number = optional_id(Namespace, namespace_id)
     return await tokens.create_ingestion_token(
-        context.session, name, source_oddrns, optional_id(Namespace, namespace_id), expires_at
+        context.session, name, data_source_oddrns, number, expires_at, environment
     )
 
 

@@ -3,7 +3,9 @@ from typing import Any
 
 from msgspec import UNSET, UnsetType
 
-from domain.catalog import browsing, details, editing, handmade
+from domain.catalog import browsing, details, editing, handmade, unifying
+from domain.catalog.names import meant_by
+from model.access import Preferences
 from model.catalog import (
     DataSource,
     Direction,
@@ -12,8 +14,10 @@ from model.catalog import (
     LineageGraph,
     Namespace,
     Owner,
+    PrefixMapping,
     Tag,
 )
+from model.environments import environment_of
 from model.ids import parse_id
 from model.paging import Page, PageRequest
 from model.runs import Run
@@ -24,7 +28,7 @@ from resolvers.nodes import optional_id, page_of_named
 
 
 def entity_by_oddrn(context: Context, oddrn: str) -> Entity | None:
-    return context.sight.only(context.records.entities.find(oddrn))
+    return context.sight.only(meant_by(context.records, oddrn, environment_of(oddrn)))
 
 
 def entities(
@@ -194,3 +198,16 @@ async def restrict_namespace(
 
 async def purge(context: Context, entity_id: str) -> Entity:
     return await editing.purge(context.session, parse_id(Entity, entity_id))
+
+
+async def merge(context: Context, entity_id: str, into_id: str) -> Entity:
+    numbers = (parse_id(Entity, each) for each in (into_id, entity_id))
+    return await unifying.merge_entities(context.session, *numbers)
+
+
+async def map_prefix(context: Context, prefix: str, replacement: str | None) -> Preferences:
+    return await unifying.map_prefix(context.session, prefix, replacement)
+
+
+def prefix_mappings(context: Context, settings: Preferences) -> Sequence[PrefixMapping]:
+    return settings.prefix_mappings if context.viewer.is_admin else ()

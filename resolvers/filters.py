@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 from model.alerts import AlertFilter, AlertStatus, AlertType
 from model.catalog import DataSource, Entity, EntityFilter, EntityKind, Namespace, Owner, Tag
+from model.environments import environment_named
 from model.errors import Invalid, LimitExceeded
 from model.ids import Node, parse_id
 from model.incidents import Incident
@@ -18,6 +19,7 @@ _LISTS = {
     "statuses": "statuses",
     "types": "types",
     "severities": "severities",
+    "environments": "environments",
     "entity_ids": "entityIds",
     "incident_ids": "incidentIds",
     "data_source_ids": "dataSourceIds",
@@ -49,6 +51,7 @@ class AlertFilterInput(_SearchInput, Protocol):
     statuses: list[AlertStatus] | None
     types: list[AlertType] | None
     severities: list[Severity] | None
+    environments: list[str] | None
     since: datetime | None
     until: datetime | None
 
@@ -86,6 +89,7 @@ def alert_filter(given: AlertFilterInput | None) -> AlertFilter:
         statuses=distinct(given.statuses),
         types=distinct(given.types),
         severities=distinct(given.severities),
+        environments=tuple(map(environment_named, distinct(given.environments))),
         since=given.since,
         until=given.until,
         entity_ids=ids_in(Entity, given.entity_ids),

@@ -2,10 +2,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from domain.ingestion.intake import problem_page
 from model.access import Token
 from model.alerts import AlertType, RunStatus
 from model.checks import MAX_EXAMPLES, Measurement
+from model.environments import environment_named
 from model.errors import Forbidden, Invalid, Refusal
 from model.paging import Page, PageRequest
 from model.reports import Batch, IngestionProblem, Problem, RunReport
@@ -73,7 +76,11 @@ def _as_report(place: str, run: RunInput) -> RunReport:
 
 
 async def report_runs(
-    context: Context, source_oddrn: str, runs: Sequence[RunInput], suite_run: SuiteRunInput | None
+    context: Context,
+    source_oddrn: str,
+    runs: Sequence[RunInput],
+    suite_run: SuiteRunInput | None,
+    environment: str | None,
 ) -> Outcome:
     await context.service.intake.admit(context.session)
     source_oddrn = checked_oddrn(source_oddrn, "input", "dataSourceOddrn")
@@ -92,6 +99,8 @@ async def report_runs(
     batch = Batch(
         "graphql", source_oddrn, runs=tuple(reports), problems=tuple(problems), execution=execution
     )
+    if environment is not None:
+        batch = replace(batch, environment=environment_named(environment, "input", "environment"))
     return await ingest(context, batch)
 
 

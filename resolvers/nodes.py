@@ -54,7 +54,7 @@ async def find(context: Context, public_id: str) -> ids.Node | None:
     if issubclass(node_type, Token):
         token = records.tokens.get(number)
         return token if token and is_privy_to(context.viewer, token.user_id) else None
-    return context.sight.only(records.of(node_type).get(number))
+    return context.sight.only(records.by_id(node_type, number))
 
 
 def page_of_named(found: Iterable[Named], search: str | None, request: PageRequest) -> Page[Named]:

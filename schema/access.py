@@ -5,7 +5,7 @@ import strawberry
 
 from model import access as model
 from model.access import Role
-from resolvers import access
+from resolvers import access, catalog
 from schema.common import Actor, CountedConnection, Node, Payload
 from schema.fields import (
     Info,
@@ -45,9 +45,16 @@ class Token(Node, Actor):
     namespace: Namespace | None = computed(
         access.namespace_of_token, "Where the data sources that it registers go. Null if nowhere."
     )
+    environment: str | None = plain("All that it reports is of this one. Null if requests say.")
     created_at: datetime = plain("When it was made.")
     expires_at: datetime | None = plain("Null if it never expires.")
     revoked_at: datetime | None = plain("Null unless it was revoked.")
+
+
+@strawberry.type(description="Two beginnings of names that mean the same.")
+class PrefixMapping:
+    prefix: str = plain("How some producer's names begin.")
+    replacement: str = plain("How the same entities' other names begin.")
 
 
 @strawberry.type(description="What admins set for the whole installation.")
@@ -60,6 +67,9 @@ class Settings:
     watches_overdue: bool = plain(_UNASKED)
     duration_deviations: float = plain(_DEVIATIONS)
     overdue_margin_percent: float = plain(_MARGIN)
+    prefix_mappings: list[PrefixMapping] = computed(
+        catalog.prefix_mappings, "As `prefixMap` set them. Empty to all but admins."
+    )
 
 
 @strawberry.type
@@ -96,6 +106,7 @@ class IngestionTokenCreateInput:
         "The data sources it may write to. Omitted: all. Empty: INVALID."
     )
     namespace_id: strawberry.ID | None = optional("Where the data sources that it registers go.")
+    environment: str | None = optional("All that it reports is of this one, whatever it says.")
     expires_at: datetime | None = optional(_EXPIRY)
 
 
@@ -169,9 +180,7 @@ class AccessMutations:
     async def ingestion_token_create(
         info: Info, input: Annotated[IngestionTokenCreateInput, about("The token.")]
     ) -> Any:
-        return await access.create_ingestion_token(
-            info.context, input.name, input.data_source_oddrns, input.namespace_id, input.expires_at
-        )
+        return await access.create_ingestion_token(info.context, **vars(input))
 
     @mutation(
         TokenRevokePayload,

@@ -10,7 +10,7 @@ from model.catalog import Direction
 from model.health import PollFailure
 from model.severity import Severity
 from model.shapes import FindingKind
-from resolvers import alerts, catalog, deliveries, impact, incidents
+from resolvers import alerts, catalog, deliveries, environments, impact, incidents
 from schema.checks import Measurement
 from schema.common import Actor, Connection, Edge, EntityRef, Node, PageInfo
 from schema.deliveries import NotificationDecision
@@ -132,6 +132,7 @@ class Alert(Node):
     test: EntityRef | None = computed(
         alerts.test, "The failing test or contract. Null for other types."
     )
+    environment: str = computed(environments.name_of, "Where it was seen: `production` if unsaid.")
     summary: str = plain("One plain sentence.")
     opened_at: datetime = plain("The first occurrence, by the producer's clock.")
     last_occurred_at: datetime = plain("The latest occurrence, by the producer's clock.")
@@ -211,6 +212,7 @@ class AlertFilter:
     statuses: list[AlertStatus] | None = optional("Alerts with one of these statuses.")
     types: list[AlertType] | None = optional("Alerts of one of these types.")
     severities: list[Severity] | None = optional("Alerts of one of these severities.")
+    environments: list[str] | None = optional("Alerts of one of these, such as `production`.")
     since: datetime | None = optional("Alerts with an occurrence at or after this time.")
     until: datetime | None = optional("Alerts that opened before this time.")
     entity_ids: list[strawberry.ID] | None = optional("Matches the alert's entity or its test.")

@@ -8,6 +8,7 @@ from model import catalog as model
 from model.catalog import EntityKind
 from model.paging import PageRequest
 from resolvers import catalog
+from schema.access import SettingsPayload
 from schema.common import CountedConnection, EntityRef, Payload
 from schema.entities import Entity
 from schema.fields import (
@@ -57,7 +58,7 @@ class CatalogQueries:
 
     @resolved(Entity | None, "Looks an entity up, deleted or not. Null if unknown or hidden.")
     @staticmethod
-    def entity(info: Info, oddrn: Annotated[str, about("Its ODDRN, exactly.")]) -> Any:
+    def entity(info: Info, oddrn: Annotated[str, about("Its ODDRN or any alias.")]) -> Any:
         return catalog.entity_by_oddrn(info.context, oddrn)
 
     @resolved(CountedConnection[EntityRef], "Entities, by name.")
@@ -183,6 +184,32 @@ class CatalogMutations:
     @staticmethod
     async def entity_restore(info: Info, id: EntityId) -> Any:
         return await catalog.set_deleted(info.context, id, False)
+
+    @mutation(
+        EntityPayload,
+        "Makes two entities one, for good. Alerts, runs, lineage, recipients and halts follow, "
+        "under the stricter namespace. Needs ADMIN.",
+    )
+    @staticmethod
+    async def entity_merge(
+        info: Info,
+        id: Annotated[strawberry.ID, about("The entity whose names become aliases.")],
+        into_id: Annotated[strawberry.ID, about("The survivor.")],
+    ) -> Any:
+        return await catalog.merge(info.context, id, into_id)
+
+    @mutation(
+        SettingsPayload,
+        "Has names that begin with a prefix also known with another in its place, and merges the "
+        "entities that this shows to be one. Needs ADMIN.",
+    )
+    @staticmethod
+    async def prefix_map(
+        info: Info,
+        prefix: Annotated[str, about("Such as `postgres://pooler:6432/`.")],
+        replacement: Annotated[str | None, about("Such as `postgres://db1/`. Null removes it.")],
+    ) -> Any:
+        return await catalog.map_prefix(info.context, prefix, replacement)
 
     @mutation(DataSourcePayload, "Creates a data source. Needs ADMIN.")
     @staticmethod

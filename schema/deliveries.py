@@ -91,6 +91,7 @@ expose_enum(
     NOT_VISIBLE="They may not see the entity or its test.",
     HALTED="A halt or a maintenance window held it.",
     NOTIFICATIONS_OFF="TOCSIN_NOTIFICATIONS was off.",
+    ENVIRONMENT_PAUSED="Its environment is paused.",
     PAUSED="The channel was paused.",
     SUITE_OFF="The policy of its suite is turned off.",
     BELOW_SUITE_THRESHOLD="Its severity was below the threshold of its suite.",

@@ -14,6 +14,7 @@ from resolvers import (
     activity,
     alerts,
     catalog,
+    environments,
     halts,
     impact,
     quality,
@@ -122,7 +123,9 @@ class LineageGraph:
 @describes(model.Entity, "Anything catalogued: a table, job, test, dashboard and so on.")
 class Entity(Node):
     oddrn: str = plain("Its identity across all sources.")
+    aliases: list[str] = plain("Its other names, such as OpenLineage's and dbt's for a table.")
     name: str = plain("The ODDRN, for a placeholder.")
+    environment: str = computed(environments.of_entity, "For a table, that of its sources.")
     kind: EntityKind = plain("What it is.")
     is_placeholder: bool = plain("Whether it has only been referred to so far.")
     severity: Severity | None = plain("Of its failures, where they do not say. Null if not set.")

@@ -41,6 +41,7 @@ expose_enum(
     ENTITY_DELETED="Its entity or test was deleted. Nothing is known to have recovered.",
     TEST_MOVED="Its test now checks other datasets. Nothing is known to have recovered.",
     TURNED_OFF="The check that raised it was turned off. Nothing is known to have recovered.",
+    MERGED="Its entity was merged with another, on which the same problem was open.",
     RUN_CORRECTED="The failed run was corrected to neither a failure nor a success.",
 )
 expose_enum(
@@ -82,7 +83,8 @@ expose_enum(
     QUEUED="Not begun.",
     RUNNING="Begun, and not finished.",
     SUCCESS="It succeeded or passed.",
-    PARTIAL_SUCCESS="Only a part succeeded.",
+    PARTIAL_SUCCESS="Only a part succeeded, such as one map index or a backfill.",
+    RETRIED="A try that failed, and is followed by another.",
     FAILED="It failed. ODD's BROKEN is FAILED.",
     ABORTED="It was stopped.",
     SKIPPED="It was not run.",

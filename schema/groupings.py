@@ -6,7 +6,7 @@ import strawberry
 
 from model import catalog as model
 from model.health import PollFailure
-from resolvers import catalog, quality
+from resolvers import catalog, environments, quality
 from schema.common import Node
 from schema.fields import computed, describes, plain
 
@@ -43,4 +43,5 @@ class DataSource(Node):
     name: str = plain("Its ODDRN until it is registered with a name.")
     description: str | None = plain("Null if it has none.")
     namespace: Namespace | None = computed(catalog.namespace_of_source, "Null if it is in none.")
+    environment: str = computed(environments.name_of, "The one that it reports for.")
     health: SourceHealth = computed(quality.health, "Whether it is reporting.")

@@ -9,6 +9,7 @@ from resolvers import ingestion
 from schema.access import Token
 from schema.checks import MeasurementInput
 from schema.common import Connection, Payload
+from schema.environments import Environment
 from schema.fields import Info, about, computed, mutation, optional, paged, plain, result
 
 
@@ -58,11 +59,15 @@ class RunsReportInput:
     data_source_oddrn: str = plain("Who reports. An unknown data source is registered.")
     runs: list[RunInput] = plain("In any order. It may be empty to finish a suite run.")
     suite_run: SuiteRunInput | None = optional("Omitted: this request is a run of its own.")
+    environment: str | None = optional("Omitted: production. The token's comes first.")
 
 
 @strawberry.type(description="The outcome of reporting runs.")
 class RunsReportPayload(Payload):
     accepted_count: int = result("How many are stored.", lambda _, it: it.accepted_count, 0)
+    environment: Environment | None = result(
+        "The one that they were stored in. Null if refused.", lambda _, it: it.environment
+    )
 
 
 @strawberry.type
@@ -75,5 +80,5 @@ class IngestionMutations:
     @staticmethod
     async def runs_report(info: Info, input: Annotated[RunsReportInput, about("The runs.")]) -> Any:
         return await ingestion.report_runs(
-            info.context, input.data_source_oddrn, input.runs, input.suite_run
+            info.context, input.data_source_oddrn, input.runs, input.suite_run, input.environment
         )

@@ -16,6 +16,7 @@ from schema.catalog_operations import CatalogMutations, CatalogQueries
 from schema.channel_operations import ChannelMutations, ChannelQueries
 from schema.common import Node
 from schema.deliveries import DeliveryMutations, DeliveryQueries
+from schema.environments import EnvironmentMutations, EnvironmentQueries
 from schema.execution.errors import MaskingSchema
 from schema.execution.preparation import Preparation
 from schema.execution.sharing import SharingExecutor
@@ -40,6 +41,7 @@ class Query(
     ActivityQueries,
     RuleQueries,
     CatalogQueries,
+    EnvironmentQueries,
     HaltQueries,
     AccessQueries,
     IngestionQueries,
@@ -59,6 +61,7 @@ class Mutation(
     IncidentMutations,
     RuleMutations,
     CatalogMutations,
+    EnvironmentMutations,
     HaltMutations,
     AccessMutations,
     IngestionMutations,

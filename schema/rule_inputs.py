@@ -79,6 +79,7 @@ class ConditionInput:
         "Alerts and failed results of these severities."
     )
     alert_types: strawberry.Maybe[list[AlertType]] = plain("Alerts of these types.")
+    environments: strawberry.Maybe[list[str]] = plain("Events of these, such as `production`.")
     data_sources: strawberry.Maybe[list[str]] = plain(
         "Entities of these data sources, by name or ODDRN."
     )

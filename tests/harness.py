@@ -14,6 +14,7 @@ from api.graphql import SCHEMA
 from api.server import address_of, listen, service_for, serving, store_for
 from api.settings import Settings
 from domain.access.tokens import set_up_admin
+from domain.alerts.tries import settle_due
 from domain.incidents.reviews import review_due
 from domain.quality.execution_watch import end_abandoned
 from persistence import job_checks
@@ -252,6 +253,7 @@ class Server:
             job_checks.note_watching(change.writes, self.clock())
             await change.sql.scalar(HEARTBEATS_WATCHED, {"now": self.clock()})
         await end_abandoned(self.service.store)
+        await settle_due(self.service.store)
         await self.service.halt_watch.run_once()
         await self.service.source_watch.run_once()
         await self.service.job_monitor.run_once()

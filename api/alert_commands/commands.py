@@ -11,6 +11,7 @@ from api.alert_commands.exporting import Format
 from api.alert_commands.selection import (
     ALERT_FIELDS,
     TIMEOUT_SECONDS,
+    EnvironmentsOption,
     SearchOption,
     Selection,
     SeveritiesOption,
@@ -50,6 +51,7 @@ def list_alerts(
     view: ViewOption = AlertView.ALL,
     types: TypesOption = None,
     severities: SeveritiesOption = None,
+    environments: EnvironmentsOption = None,
     search: SearchOption = None,
     since: SinceOption = None,
     limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 50,
@@ -60,7 +62,7 @@ def list_alerts(
     as_json: _Json = False,
 ) -> None:
     """Show alerts, the newest first."""
-    selection = Selection(view, status, types, severities, search, since)
+    selection = Selection(view, status, types, severities, environments, search, since)
     with failing_plainly():
         alerts, total, cursor, _ = read(selection, None if is_whole else limit, after)
     if as_json:
@@ -80,13 +82,14 @@ def watch(
     view: ViewOption = AlertView.ALL,
     types: TypesOption = None,
     severities: SeveritiesOption = None,
+    environments: EnvironmentsOption = None,
     search: SearchOption = None,
     since: SinceOption = None,
     is_new_only: Annotated[bool, typer.Option("--new", help="Show only the changes.")] = False,
     as_json: _Json = False,
 ) -> None:
     """Show alerts, then each change to them. After a lost connection it catches up."""
-    watched = Watch(Selection(view, status, types, severities, search, since))
+    watched = Watch(Selection(view, status, types, severities, environments, search, since))
 
     def show(event: Any) -> None:
         if as_json:
@@ -138,6 +141,7 @@ def export(
     view: ViewOption = AlertView.ALL,
     types: TypesOption = None,
     severities: SeveritiesOption = None,
+    environments: EnvironmentsOption = None,
     search: SearchOption = None,
     since: SinceOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="JSON Lines, not CSV.")] = False,
@@ -150,4 +154,6 @@ def export(
             fail(f"The file's name must end in {' or '.join(allowed)}.")
         form = Format(file.suffix[1:].lower())
     with failing_plainly():
-        exporting.export(Selection(view, status, types, severities, search, since), form, file)
+        exporting.export(
+            Selection(view, status, types, severities, environments, search, since), form, file
+        )

@@ -14,7 +14,7 @@ from model.severity import Severity
 from model.text import parse_time
 
 ALERT_FIELDS = """
-  id version type status statusReason severity summary occurrenceCount
+  id version type status statusReason severity environment summary occurrenceCount
   openedAt lastOccurredAt statusUpdatedAt entity { name oddrn } test { name oddrn }
 """
 TIMEOUT_SECONDS = 30
@@ -75,6 +75,9 @@ TypesOption = Annotated[
 SeveritiesOption = Annotated[
     list[Severity] | None, typer.Option("--severity", case_sensitive=False, help="Repeatable.")
 ]
+EnvironmentsOption = Annotated[
+    list[str] | None, typer.Option("--env", metavar="NAME", help="Such as production. Repeatable.")
+]
 SearchOption = Annotated[
     str | None,
     typer.Option(metavar="WORDS", callback=_encodable, help="All in the summary or the ODDRN."),
@@ -90,6 +93,7 @@ class Selection(NamedTuple):
     status: Status
     types: list[AlertType] | None
     severities: list[Severity] | None
+    environments: list[str] | None
     search: str | None
     since: str | None
 
@@ -100,6 +104,7 @@ class Selection(NamedTuple):
             "statuses": _STATUSES[self.status],
             "types": self.types,
             "severities": self.severities,
+            "environments": self.environments,
             "search": self.search,
             "since": self.since,
         }

@@ -6,7 +6,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from model.catalog import EntityKind
-from model.checks import MAX_EXAMPLES, NOTHING_MEASURED, CheckKind
+from model.checks import KINDS_BY_NAME, MAX_EXAMPLES, NOTHING_MEASURED
 from model.reports import RunReport
 from model.shapes import Shape
 from model.text import MAX_NAME, clean, clean_optional
@@ -19,18 +19,6 @@ _UNEXPECTED = "Unexpected values "
 _ITEM = re.compile(r"""'((?:\\.|[^'\\])*)'|"((?:\\.|[^"\\])*)"|([^\s,][^,]*)""")
 # The dbt client names the column only in its reason.
 _DBT_COLUMN = re.compile(r"\bcolumn='([^']+)'")
-_KINDS = {
-    "expect_column_values_to_be_unique": CheckKind.UNIQUE,
-    "expect_column_values_to_not_be_null": CheckKind.NOT_NULL,
-    "expect_column_values_to_be_in_set": CheckKind.ACCEPTED_VALUES,
-    "expect_column_values_to_not_be_in_set": CheckKind.ACCEPTED_VALUES,
-    "expect_column_values_to_be_between": CheckKind.RANGE,
-    "expect_column_values_to_match_regex": CheckKind.PATTERN,
-    "unique": CheckKind.UNIQUE,
-    "not_null": CheckKind.NOT_NULL,
-    "accepted_values": CheckKind.ACCEPTED_VALUES,
-    "relationships": CheckKind.RELATIONSHIP,
-}
 
 
 def suite_of(source_oddrn: str, test: Shape) -> Shape | None:
@@ -54,7 +42,7 @@ def with_measurement(run: RunReport, test: Shape | None) -> RunReport:
         examples = (clean("".join(each.groups("")), MAX_NAME) for each in items)
         measured, reason = replace(measured, examples=tuple(examples)), "Unexpected values."
     expectation = (test.expectation if test else None) or {}
-    kind, column = _KINDS.get(str(expectation.get("type"))), expectation.get("column")
+    kind, column = KINDS_BY_NAME.get(str(expectation.get("type"))), expectation.get("column")
     if column is None and (named := _DBT_COLUMN.search(reason or "")):
         column = named[1]
     if kind and isinstance(column, str):

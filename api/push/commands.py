@@ -14,6 +14,10 @@ app = typer.Typer(
 )
 
 _Source = Annotated[str, typer.Option(metavar="ODDRN", help="The data source that reports.")]
+_Environment = Annotated[
+    str | None,
+    typer.Option("--env", metavar="NAME", envvar="TOCSIN_ENV", help="Unless the token has one."),
+]
 _Wait = Annotated[
     float, typer.Option(metavar="SECONDS", callback=checked_wait, help="How long to keep trying.")
 ]
@@ -24,6 +28,7 @@ def run(
     name: Annotated[str, typer.Argument(help="The job's name, or its whole ODDRN.")],
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="What to run.")],
     source: _Source = "//scripts",
+    environment: _Environment = None,
     severity: Annotated[
         Severity | None, typer.Option(case_sensitive=False, help="Of a failure.")
     ] = None,
@@ -33,7 +38,7 @@ def run(
     """Run a command and report how it ended. Its output and exit code pass on, come what may."""
     from api.push.run import run_and_report
 
-    run_and_report(name, command, source, severity, stderr, wait)
+    run_and_report(name, command, source, environment, severity, stderr, wait)
 
 
 @app.command()
@@ -51,6 +56,7 @@ def gx(
         str | None, typer.Option(metavar="NAME", help="For results that name no suite.")
     ] = None,
     source: _Source = "//great_expectations",
+    environment: _Environment = None,
     examples: Annotated[
         bool, typer.Option("--examples", help="Send sample values and errors' own words too.")
     ] = False,
@@ -60,4 +66,4 @@ def gx(
     """Send Great Expectations 1.x results, and show which alerts opened and resolved."""
     from api.push.gx import push
 
-    push(files, datasets or [], suite, source, examples, wait, as_json)
+    push(files, datasets or [], suite, source, environment, examples, wait, as_json)

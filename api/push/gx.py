@@ -11,10 +11,11 @@ import typer
 from msgspec.structs import replace
 
 from api.client import fail
-from api.client_streams import failing_plainly, retried, streamed
+from api.client_streams import failing_plainly, retried
 from api.ingestion.gx_payloads import Request
 from api.push import gx_files
 from api.push.gx_files import Validation
+from api.push.receipts import post, print_outcomes
 from api.terminal import plain, say
 from model.errors import Invalid
 from model.text import counted
@@ -25,8 +26,8 @@ _EVERY_ASSET = ""
 def _by_asset(datasets: Sequence[str]) -> dict[str, str]:
     found = {}
     for given in datasets:
-        if not (match := re.fullmatch(r"(?:(?!//)(.+?)=)?(//.+)", given)):
-            fail(plain(f"--dataset {given} is not ODDRN or ASSET=ODDRN. An ODDRN begins with //."))
+        if not (match := re.fullmatch(r"(?:([^/]+?)=)?([^=]*/.+)", given)):
+            fail(plain(f"--dataset {given} is not ODDRN or ASSET=ODDRN. An alias will do too."))
         found[match[1] or _EVERY_ASSET] = match[2]
     return found
 
@@ -51,19 +52,6 @@ def _asset_of(validation: Validation) -> str:
     return validation.meta.active_batch_definition.data_asset_name
 
 
-def _post(body: str) -> Any:
-    with streamed("POST", "/ingestion/gx", "application/json", content=body) as reply:
-        return json.loads(reply.read())
-
-
-def _print(reply: Any) -> None:
-    for change in ("opened", "resolved"):
-        for alert in reply[change]:
-            say(f"{change.capitalize():8}  {alert['id']}  {alert['name']}")
-    opened, resolved = counted(len(reply["opened"]), "alert"), len(reply["resolved"])
-    say(f"Sent {counted(reply['accepted'], 'result')}: {opened} opened, {resolved:,} resolved.")
-
-
 def _in_file(problem: Any, files: Sequence[Path]) -> str:
     place = re.sub(r"^validations\[(\d+)\]\.?", lambda m: f"{files[int(m[1])]} ", problem["place"])
     return f"{place.strip()}: {problem['message']}"
@@ -74,6 +62,7 @@ def push(
     datasets: Sequence[str],
     suite: str | None,
     source: str,
+    environment: str | None,
     has_examples: bool,
     wait: float,
     as_json: bool,
@@ -97,11 +86,11 @@ def push(
     ]
     body = json.dumps(msgspec.to_builtins(Request(source, validations)))
     with failing_plainly():
-        reply = retried(lambda: _post(body), wait)
+        reply = retried(lambda: post("/ingestion/gx", body, environment), wait)
         if as_json:
             say(json.dumps(reply))
         else:
-            _print(reply)
+            print_outcomes(reply, counted(reply["accepted"], "result"))
         files = [file for file, _ in found]
         for refused in reply["problems"]:
             say(_in_file(refused, files), err=True)

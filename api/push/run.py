@@ -13,13 +13,16 @@ from api.client import NoAnswer, query
 from api.client_streams import retried
 from api.push.child import Child, end_like, write_stderr
 from api.push.reasons import reason_for
+from api.push.receipts import pause_notice
 from api.terminal import plain
 from model.alerts import RunStatus
 from model.oddrns import oddrn_under
 from model.severity import Severity
 
 _REPORT = """
-mutation Report($input: RunsReportInput!) { runsReport(input: $input) { userErrors { message } } }
+mutation Report($input: RunsReportInput!) {
+  runsReport(input: $input) { environment { name isPaused } userErrors { message } }
+}
 """
 # Stopping it by hand is no failure. SIGTERM is one: it is how a timeout ends a job.
 _STATUSES = {0: RunStatus.SUCCESS, -signal.SIGINT: RunStatus.ABORTED}
@@ -40,6 +43,8 @@ def _report(report: dict[str, Any], wait: float, child: Child) -> str | None:
         try:
             data = retried(lambda: query(_REPORT, {"input": report}, wait / 2), wait)
             failure = " ".join(each["message"] for each in data["runsReport"]["userErrors"])
+            if (environment := data["runsReport"]["environment"]) and environment["isPaused"]:
+                _warn(pause_notice(environment["name"]))
         except NoAnswer as problem:
             failure = str(problem)
         except Exception:
@@ -58,6 +63,7 @@ def run_and_report(
     name: str,
     command: Sequence[str],
     source: str,
+    environment: str | None,
     severity: Severity | None,
     sends_stderr: bool,
     wait: float,
@@ -77,7 +83,7 @@ def run_and_report(
     if ending.code:
         secrets = (*command[1:], os.environ.get("TOCSIN_TOKEN", ""))
         run["reason"] = reason_for(ending if sends_stderr else ending._replace(stderr=b""), secrets)
-    report = {"dataSourceOddrn": source, "runs": [run]}
+    report = {"dataSourceOddrn": source, "environment": environment, "runs": [run]}
     if failure := _report(report, wait, child) if name.strip() else "NAME is blank.":
         _warn(f"The run was not reported. {failure}")
     end_like(ending)

@@ -81,7 +81,7 @@ class Viewer(Standpoint):
 
     def find(self, record_type: type[Seen], record_id: int, *field: str) -> Seen:
         """What is hidden is refused in the same words as what does not exist."""
-        found = self.sight.only(self.store.mirror.records.of(record_type).get(record_id))
+        found = self.sight.only(self.store.mirror.records.by_id(record_type, record_id))
         if found is None:
             noun = "data source" if record_type is DataSource else record_type.__name__.lower()
             raise NotFound(f"There is no such {noun.replace('window', ' window')}.", *field)

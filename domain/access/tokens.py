@@ -12,6 +12,7 @@ from domain.state.change import Change
 from domain.state.store import Store
 from model.access import IssuedToken, Role, Token, User
 from model.catalog import Namespace
+from model.environments import environment_named
 from model.errors import CannotStart, Forbidden, Invalid, NotFound
 from model.text import MAX_NAME, checked_oddrn, typed_text
 
@@ -54,6 +55,7 @@ async def create_ingestion_token(
     source_oddrns: Sequence[str] | None,
     namespace_id: int | None,
     expires_at: datetime | None,
+    environment: str | None = None,
 ) -> IssuedToken:
     async with session.change() as (change, viewer):
         viewer.require_admin("create ingestion tokens")
@@ -69,11 +71,14 @@ async def create_ingestion_token(
         if namespace_id is not None:
             viewer.find(Namespace, namespace_id, "input", "namespaceId")
         _check_expiry(change, expires_at, "input", "expiresAt")
+        if environment is not None:
+            environment = environment_named(environment, "input", "environment")
         return _issue(
             change,
             typed_text(name, MAX_NAME, "input", "name"),
             source_oddrns=source_oddrns,
             namespace_id=namespace_id,
+            environment=environment,
             expires_at=expires_at,
         )
 

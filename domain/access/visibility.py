@@ -48,10 +48,17 @@ def hidden_entities(mirror: Mirror, barred: Barred) -> EntitySet:
         referred = index.by_referrer.having(mirror.sources_in(barred))
         hidden = mirror.in_namespaces(barred) | (referred - index.by_assigned_namespace.all())
         hidden |= index.tests_by_dataset.having(hidden)
+        hidden |= index.by_survivor.having(hidden)
         members = ((suite, index.members_by_group.having([suite])) for suite in index.suites)
         return hidden | BitMap(suite for suite, tests in members if tests and tests <= hidden)
 
     return mirror.entity_set(("hidden", barred), compute)
+
+
+def restricting(mirror: Mirror, entity_id: int) -> list[int]:
+    """The namespaces from outside which the entity is hidden."""
+    each_alone = (frozenset({each}) for each in sorted(restricted_namespaces(mirror.records)))
+    return [min(it) for it in each_alone if entity_id in hidden_entities(mirror, it).ids]
 
 
 class Sight:

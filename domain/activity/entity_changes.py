@@ -57,6 +57,7 @@ _ASPECTS: dict[Aspect, Callable[[Entity], object]] = {
     Aspect.PLACEMENT: attrgetter("home_id", "referrer_ids", "assigned_namespace_id"),
     Aspect.SETTINGS: attrgetter("runbook_url", "severity"),
 }
+_OF_EACH_SOURCE = {Aspect.DEFINITION, Aspect.COLUMNS, Aspect.DESCRIPTION, Aspect.METRICS}
 _MOVING = {
     Aspect.OWNERS,
     Aspect.TAGS,
@@ -85,6 +86,19 @@ def _kinds_of_links(before: Entity | None, after: Entity) -> Iterator[ActivityKi
         yield ActivityKind.TEST_ADDED_TO_SUITE
 
 
+def _aspects(before: Entity, after: Entity) -> tuple[Aspect, ...]:
+    """A source is compared with itself: a second one's first word changes no definition."""
+    alike = after
+    if before.declarations and len(after.declarations) > len(before.declarations):
+        known = (each for each in after.declarations if before.declaration_by(each.source_id))
+        alike = msgspec.structs.replace(after, declarations=tuple(known))
+    return tuple(
+        aspect
+        for aspect, of in _ASPECTS.items()
+        if of(before) != of(alike if aspect in _OF_EACH_SOURCE else after)
+    )
+
+
 def describe(before: Entity | None, after: Entity) -> EntityChange:
     """To a reader an entity is created when it is first declared, and its mere mention is not."""
     if before is None:
@@ -92,7 +106,9 @@ def describe(before: Entity | None, after: Entity) -> EntityChange:
         return EntityChange(
             EntityEventKind.CREATED, after, (), created if after.declarations else ()
         )
-    aspects = tuple(aspect for aspect, of in _ASPECTS.items() if of(before) != of(after))
+    if after.merged_into_id:
+        return EntityChange(EntityEventKind.DELETED, after)
+    aspects = _aspects(before, after)
     if before.is_deleted != after.is_deleted:
         kind = EntityEventKind.DELETED if after.is_deleted else EntityEventKind.RESTORED
         return EntityChange(kind, after, aspects, (_KINDS[kind],))

@@ -13,6 +13,7 @@ from model.access import User
 from model.activity import NO_FACTS, ActivityKind, Aspect, Facts, RuleSource
 from model.alerts import AlertType, RunStatus, StatusReason
 from model.catalog import DataSource, Entity, EntityKind
+from model.environments import environment_of
 from model.events import (
     AlertChange,
     AlertEventKind,
@@ -58,6 +59,7 @@ def _of_alert(change: AlertChange) -> _Meaning:
     is_untold = change.kind in _UNTOLD or alert.type is AlertType.QUALITY_DROP
     facts = {
         "severity": alert.severity,
+        "environment": alert.environment,
         "alert_type": alert.type,
         "alert_id": alert.id,
         "incident_id": alert.incident_id,
@@ -139,6 +141,7 @@ class Annotator:
         return Facts(
             name="" if entity.is_placeholder else entity.name,
             data_source_id=entity.home_id,
+            environment=self._records.environment_of(entity),
             owner_ids=entity.owner_ids or _joined(*(each.owner_ids for each in suites)),
             tag_ids=entity.tag_ids,
             ancestor_ids=tuple(dict.fromkeys(each.id for each in above)),
@@ -154,6 +157,7 @@ class Annotator:
                 entity, test = (self._of_entities((each,)) for each in ids)
                 self._facts[ids] = replace(
                     entity,
+                    environment=test.environment,
                     owner_ids=_joined(entity.owner_ids, test.owner_ids),
                     tag_ids=_joined(entity.tag_ids, test.tag_ids),
                     ancestor_ids=_joined(entity.ancestor_ids, test.ancestor_ids),
@@ -166,6 +170,7 @@ class Annotator:
         job = entities[run.job_id]
         settings = (each.severity or Severity.FAIL for each in entities.each(job.dataset_ids))
         facts = {
+            "environment": environment_of(job.oddrn),
             "statuses": (run.status,),
             "ended_at": run.ended_at,
             "streak": recorded.streak,
@@ -191,6 +196,7 @@ class Annotator:
         own = self._of_entities((entity.id,) if entity else ())
         facts |= {name: getattr(own, name) for name in ("owner_ids", "tag_ids", "domains")}
         facts |= {"name": source.name, "data_source_id": source.id}
+        facts["environment"] = source.environment
         return _Meaning(RuleSource.INGESTION_PIPELINE, (kind,), facts)
 
     def _of_user(self, user: User) -> _Meaning:
@@ -239,7 +245,7 @@ class Annotator:
                     None, (ActivityKind.FAILURE_HELD,), {"is_held": True, "alert_id": alert_id}
                 )
             case QualityDrop(is_held=is_held, alert_id=alert_id):
-                facts = {"is_held": is_held, "alert_id": alert_id}
+                facts = {"is_held": is_held, "alert_id": alert_id, "environment": None}
                 return _Meaning(RuleSource.ALL, (ActivityKind.QUALITY_DROPPED,), facts)
             case HaltConfig():
                 return _Meaning(RuleSource.ALL, (ActivityKind.HALTS_CHANGED,), {})

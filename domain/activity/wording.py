@@ -31,6 +31,7 @@ _OUTCOMES = {
     RunStatus.RUNNING: "is running",
     RunStatus.SUCCESS: "succeeded",
     RunStatus.PARTIAL_SUCCESS: "succeeded in part",
+    RunStatus.RETRIED: "failed, and will be tried again",
     RunStatus.FAILED: "failed",
     RunStatus.ABORTED: "was aborted",
     RunStatus.SKIPPED: "was skipped",

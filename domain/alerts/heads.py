@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from domain.alerts import run_rules, wording
+from domain.alerts import run_rules, try_rules, wording
 from domain.alerts.holds import Holds
 from domain.alerts.ledger import Ledger
 from domain.incidents.dating_rules import RUN_TYPES
@@ -62,6 +62,10 @@ class Heads:
         head = self._heads.get((job.id, report.type)) or Head(job.id, report.type)
         history = self._runs[job.id]
         known, leader = history.get(report.key), history.get(head.run_key)
+        if report.is_partial:
+            if known:
+                report = run_rules.accumulated(report, run_rules.as_report(known, job.oddrn))
+            report = try_rules.doubted(report, known, leader)
         if not run_rules.is_news(report, known, head):
             return
         run = run_rules.as_run(job.id, report, known, self._change.now)
@@ -111,6 +115,16 @@ class Heads:
             self._reconcile(corrected, reason, is_history)
             if successor:
                 self._note_result(job, successor, leader)
+
+    def is_failing(self, job_id: int) -> bool:
+        head = self._heads.get((job_id, AlertType.FAILED_JOB))
+        leader = self._runs[job_id].get(head.run_key) if head else None
+        return leader is not None and leader.is_failure
+
+    def amend(self, run: Run) -> None:
+        """Store a change to a run that bears on no head."""
+        self._runs[run.job_id][run.key] = run
+        runs.put_run(self._change.writes, run)
 
     def _log_result(self, job: Entity, run: Run, head: Head, is_late: bool) -> bool:
         """Returns whether a halt holds it. Rules compare it with the last one that none held."""
@@ -196,6 +210,12 @@ class Heads:
         for alert_type in RUN_TYPES:
             if head := self._heads.get((job_id, alert_type)):
                 self._reconcile(head)
+
+    def follow_merge(self, job_id: int) -> None:
+        """The later of two heads now stands for the alerts of both."""
+        for alert_type in RUN_TYPES:
+            if head := self._heads.get((job_id, alert_type)):
+                self._reconcile(head, StatusReason.RECOVERED)
 
     def dismiss(self, alerts: Iterable[Alert]) -> None:
         """A person's resolution also covers the failure that a halt is holding for that alert."""

@@ -1,14 +1,14 @@
 """The only code that changes alerts: it keeps their versions, history and events in step."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
 
-from domain.incidents.tracking import Tracking
+from domain.incidents.tracking import Tracking, moved_place
 from domain.state.change import Change
 from model.alerts import (
     OCCURRENCES_KEPT_AT_EACH_END,
@@ -127,6 +127,7 @@ class Ledger:
                 last_occurred_at=seen.at,
                 created_at=now,
                 status_updated_at=now,
+                environment=fault.environment,
             )
             self._keep(None, alert)
             self._batch[alert.id].marks["is_flapping"] = fault.is_flapping
@@ -193,8 +194,22 @@ class Ledger:
         siblings = self._open[after.test_id or after.entity_id]
         if after.is_open:
             siblings[after.key] = after
-        else:
-            siblings.pop(after.key, None)
+        elif (listed := siblings.get(after.key)) and listed.id == after.id:
+            del siblings[after.key]
+
+    async def move(self, moved: Sequence[Alert], old_id: int, new_id: int) -> None:
+        """From an entity that was merged away. One whose problem is open on the other closes."""
+        await self.load(alert.test_id or alert.entity_id for alert in moved)
+        for alert in moved:
+            place, came_from = moved_place(alert, old_id, new_id), alert.entity_ids
+            there = replace(alert, **place)
+            if alert.is_open:
+                del self._open[alert.test_id or alert.entity_id][alert.key]
+                if self.find_open(there.test_id or there.entity_id, there.key):
+                    alert = self.set_status(alert, StatusReason.MERGED)
+            self.update(alert, **place)
+            self._batch[alert.id].marks["moved_from"] = came_from
+        self.tracking.move(old_id, new_id)
 
     def end_batch(self) -> list[Entry]:
         self._change.log_edits()

@@ -56,11 +56,12 @@ class Reconciler:
         await self.ledger.load(entity.id for entity, _ in broken)
         last_good = await shapes.last_snapshots(change.sql, source_id, [e.id for e, _ in broken])
         oldest = change.now - OLDEST_SNAPSHOT
+        environment = change.records.sources[source_id].environment
         for entity, findings in broken:
             is_held = self.holds.is_held(AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA, entity)
             change.log(SchemaBreak(tuple(findings), is_held), entity.id)
             nameable = [each for each in findings if self._may_name(each.entity_id, entity)]
-            seen = wording.broken_schema(entity, findings, nameable, change.now)
+            seen = wording.broken_schema(entity, findings, nameable, change.now, environment)
             seen = replace(seen, bad_since=max(last_good.get(entity.id, oldest), oldest))
             (self.ledger.hold if is_held else self.ledger.observe)(seen)
 

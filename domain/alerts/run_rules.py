@@ -5,13 +5,26 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from model.alerts import RunStatus
 from model.catalog import Entity
 from model.reports import RunReport
 from model.runs import Head, Run
 from model.severity import Severity
+from model.values import START_OF_TIME
 
 _OLD = timedelta(days=1)
 _FLAPPING_RUNS, _FLAPPING_OPENINGS, _SETTLING_RUNS = 10, 3, 3
+_BY_FINALITY = (
+    RunStatus.QUEUED,
+    RunStatus.RUNNING,
+    RunStatus.UNKNOWN,
+    RunStatus.SUCCESS,
+    RunStatus.PARTIAL_SUCCESS,
+    RunStatus.SKIPPED,
+    RunStatus.ABORTED,
+    RunStatus.RETRIED,
+    RunStatus.FAILED,
+)
 
 
 def supersedes(new: RunReport, known: Run | RunReport) -> bool:
@@ -21,7 +34,39 @@ def supersedes(new: RunReport, known: Run | RunReport) -> bool:
     return ours > theirs or (ours == theirs and new.status is not known.status)
 
 
+def as_report(run: Run, job_oddrn: str) -> RunReport:
+    same = ("type", "key", "name", "status", "started_at", "reason", "severity", "trigger")
+    kept = (*same, "log_url", "measurement", "attempt", "awaited_until")
+    return RunReport(
+        place="",
+        job_oddrn=job_oddrn,
+        ended_at=run.claimed_at if run.ended_at else None,
+        **{name: getattr(run, name) for name in kept},
+    )
+
+
+def accumulated(new: RunReport, known: RunReport) -> RunReport:
+    """Two events of one run. The more final gives its status and end, and the earlier its start."""
+    lead, other = sorted((known, new), key=_finality, reverse=True)
+    return replace(
+        lead,
+        place=new.place,
+        is_partial=True,
+        started_at=min(filter(None, (new.started_at, known.started_at)), default=None),
+        **{
+            name: getattr(lead, name) or getattr(other, name)
+            for name in ("reason", "trigger", "log_url", "attempt")
+        },
+    )
+
+
+def _finality(report: RunReport) -> tuple[int, datetime]:
+    return _BY_FINALITY.index(report.status), report.ended_at or START_OF_TIME
+
+
 def is_news(report: RunReport, known: Run | None, head: Head) -> bool:
+    if known and report.is_partial:
+        return as_run(known.job_id, report, known, known.ran_at) != known
     if known:
         return supersedes(report, known)
     return head.forgotten_until is None or report.claimed_at > head.forgotten_until
@@ -42,6 +87,8 @@ def as_run(job_id: int, report: RunReport, known: Run | None, now: datetime) -> 
         trigger=report.trigger,
         log_url=report.log_url,
         measurement=report.measurement,
+        attempt=report.attempt,
+        awaited_until=report.awaited_until,
         started_at=min(report.started_at, ran_at) if report.started_at else None,
         ended_at=ran_at if report.ended_at else None,
         claimed_at=claimed_at,

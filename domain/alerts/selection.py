@@ -45,10 +45,12 @@ def select(sight: Sight, wanted: AlertFilter, in_view: EntitySet | None = None) 
         statuses=wanted.statuses or None,
         types=wanted.types or None,
         severities=wanted.severities or None,
+        environments=wanted.environments or None,
         since=wanted.since,
         until=wanted.until,
         last_occurred_before=wanted.last_occurred_before,
-        entity_or_test_ids=wanted.entity_ids or None,
+        entity_or_test_ids=tuple(map(mirror.records.entities.surviving_id, wanted.entity_ids))
+        or None,
         incident_ids=wanted.incident_ids or None,
         words=wanted.words or None,
         within=within,

@@ -1,7 +1,7 @@
 """How many alerts each entity has, so that a count never reads alerts.
 
-For each status, type and severity, bitmap n holds the entities whose count has bit n set. The
-alerts on any set of entities are then a few intersections, however many alerts there are.
+For each status, type, severity and environment, bitmap n holds the entities whose count has bit n
+set. The alerts on any set of entities are then a few intersections, however many alerts there are.
 """
 
 from collections import Counter, defaultdict
@@ -13,11 +13,12 @@ from pyroaring import AbstractBitMap, BitMap
 
 from model.alerts import Alert, AlertStatus, AlertType
 from model.entity_sets import NO_ENTITIES, EntitySet
+from model.environments import PRODUCTION
 from model.severity import Severity
 from persistence.alert_criteria import Criteria
 from persistence.alerts import Tally
 
-_Facet = tuple[AlertStatus, AlertType, Severity]
+_Facet = tuple[AlertStatus, AlertType, Severity, str | None]
 
 
 def _admits(criteria: Criteria, facet: _Facet) -> bool:
@@ -25,6 +26,7 @@ def _admits(criteria: Criteria, facet: _Facet) -> bool:
         (criteria.statuses is None or facet[0] in criteria.statuses)
         and (criteria.types is None or facet[1] in criteria.types)
         and (criteria.severities is None or facet[2] in criteria.severities)
+        and (criteria.environments is None or (facet[3] or PRODUCTION) in criteria.environments)
     )
 
 
@@ -41,8 +43,12 @@ class Tallies:
         # Every entity and test that has had an alert while this process ran.
         self.alerted = BitMap()
 
+    @property
+    def environments(self) -> set[str | None]:
+        return {facet[3] for facet in self._planes}
+
     def load(self, tally: Tally) -> None:
-        facet = (tally.status, tally.type, tally.severity)
+        facet = (tally.status, tally.type, tally.severity, tally.environment)
         totals = numpy.bincount(tally.entity_ids, weights=tally.counts).astype(numpy.int64)
         self._planes[facet] = [
             BitMap(numpy.flatnonzero(totals >> bit & 1).tolist())
@@ -61,7 +67,7 @@ class Tallies:
             self._step(after, 1)
 
     def _step(self, alert: Alert, step: int) -> None:
-        facet = (alert.status, alert.type, alert.severity)
+        facet = (alert.status, alert.type, alert.severity, alert.environment)
         entity_id, planes = alert.entity_id, self._planes[facet]
         # Binary addition: flip bits from the lowest until one needs no carry or borrow.
         for plane in planes:

@@ -16,6 +16,7 @@ from model.alerts import (
     SourceHealthDetails,
 )
 from model.catalog import DataSource, Entity, EntityKind
+from model.environments import environment_of, in_environment, labelled, split_environment
 from model.health import PollFailure, SourceHealth
 from model.runs import Anomaly, Run
 from model.severity import Severity
@@ -52,13 +53,19 @@ _FINDING_PHRASES = {
 
 def short_name(entity: Entity) -> str:
     """A placeholder goes by the end of its ODDRN, which is the part that people know."""
-    name = entity.oddrn.rpartition("/")[2] if entity.is_placeholder else entity.name
-    return one_line(name or entity.oddrn, _NAME_IN_SUMMARY)
+    if not entity.is_placeholder:
+        return one_line(entity.name or entity.oddrn, _NAME_IN_SUMMARY)
+    oddrn, environment = split_environment(entity.oddrn)
+    return labelled(one_line(oddrn.rpartition("/")[2] or oddrn, _NAME_IN_SUMMARY), environment)
 
 
 def sentence(what: str, why: str | None) -> str:
     first_line = why.strip().partition("\n")[0] if why else ""
     return one_line(f"{what}: {first_line}" if first_line else f"{what}.", MAX_SUMMARY)
+
+
+def _in(what: str, environment: str | None) -> str:
+    return f"{what} in {environment}" if environment else what
 
 
 def _phrase(finding: Finding) -> str:
@@ -98,13 +105,18 @@ def failed_run(run: Run, job: Entity, target: Entity) -> Sighting:
 
 
 def broken_schema(
-    entity: Entity, findings: Sequence[Finding], nameable: Sequence[Finding], at: datetime
+    entity: Entity,
+    findings: Sequence[Finding],
+    nameable: Sequence[Finding],
+    at: datetime,
+    environment: str | None,
 ) -> Sighting:
     """The text, which all who see the entity can read, names only the `nameable` findings."""
-    what = f"{short_name(entity)} changed incompatibly"
+    what = _in(f"{short_name(entity)} changed incompatibly", environment)
     return Sighting(
         type=AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA,
         entity_id=entity.id,
+        subject=in_environment("", environment),
         severity=entity.severity or Severity.FAIL,
         at=at,
         summary=sentence(what, describe_findings(nameable)),
@@ -118,6 +130,7 @@ def fired_anomaly(anomaly: Anomaly, entity: Entity) -> Sighting:
     what = f"{one_line(details.name, _NAME_IN_SUMMARY)} fired"
     if not details.is_on_its_rule:
         what += f" on {short_name(entity)}"
+    what = _in(what, environment_of(anomaly.fingerprint))
     parts = (f"{what}.", details.summary, anomaly.description, details.url)
     return Sighting(
         type=AlertType.DISTRIBUTION_ANOMALY,

@@ -24,7 +24,7 @@ def _retyping(old: Field, new: Field) -> tuple[str, str] | None:
     return (old.type, new.type) if old.type != new.type else None
 
 
-def _field_breaks(before: Sequence[Field], after: Sequence[Field]) -> Iterator[Finding]:
+def field_breaks(before: Sequence[Field], after: Sequence[Field]) -> Iterator[Finding]:
     old_fields: dict[str | None, Field] = {field.oddrn: field for field in before}
     new_fields = {field.oddrn: field for field in after}
     for old in old_fields.values():
@@ -43,7 +43,7 @@ def find_breaks(
     """Only lists that both shapes state are compared. Additions and order never count."""
     findings: list[Finding] = []
     if before.fields and after.fields is not None:
-        findings += _field_breaks(before.fields, after.fields)
+        findings += field_breaks(before.fields, after.fields)
     # A microservice's links are whatever its traffic lately touched.
     if after.kind is EntityKind.MICROSERVICE:
         return findings

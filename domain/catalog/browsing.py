@@ -68,12 +68,15 @@ def search(sight: Sight, wanted: EntityFilter, request: PageRequest) -> Page[Ent
     if ids is None:
         ids = BitMap(range(1, mirror.end.last_entity_id + 1))
     deleted = mirror.index.deleted
-    entities = sight.entities(ids & deleted if wanted.is_deleted else ids - deleted)
+    merged = mirror.index.by_survivor.all()
+    entities = sight.entities((ids & deleted) - merged if wanted.is_deleted else ids - deleted)
     for word in wanted.words:
         entities = [
             entity
             for entity in entities
-            if word in entity.oddrn.casefold() or word in entity.name.casefold()
+            if word in entity.oddrn.casefold()
+            or word in entity.name.casefold()
+            or (entity.aliases and word in " ".join(entity.aliases).casefold())
         ]
     if wanted.kinds:
         entities = [entity for entity in entities if entity.kind in wanted.kinds]

@@ -49,13 +49,28 @@ class Declarations:
         await self._read(changing)
 
     async def load_measured(self, reports: Iterable[MetricsReport]) -> None:
-        records = self._change.records
-        found = map(records.entities.find, metrics.by_entity(records, reports))
+        await self.load_named(metrics.by_entity(self._change.records, reports))
+
+    async def load_named(self, oddrns: Iterable[str]) -> None:
+        found = map(self._change.records.entities.find, oddrns)
         await self._read({entity.id for entity in found if entity})
 
     async def _read(self, entity_ids: set[int]) -> None:
         for stored in await shapes.of_entities(self._change.sql, entity_ids):
-            self._shapes[stored.entity_id, stored.source_id] = stored.shape
+            self._shapes.setdefault((stored.entity_id, stored.source_id), stored.shape)
+
+    def stored(self, entity: Entity, source_id: int) -> Shape | None:
+        """It must have been loaded."""
+        return (
+            self._shapes.get((entity.id, source_id)) if entity.declaration_by(source_id) else None
+        )
+
+    def is_of_another_environment(self, entity: Entity) -> bool:
+        """Outside production, nobody describes what another environment does."""
+        sources, environment = self._change.records.sources, self._change.environment
+        return environment is not None and any(
+            sources[each.source_id].environment != environment for each in entity.declarations
+        )
 
     def declare(
         self, source_id: int, shape: Shape, its_digest: int
@@ -63,29 +78,45 @@ class Declarations:
         """The last shape received wins. It is compared only with the same source's earlier one."""
         change = self._change
         entity = refer_to(change, shape.oddrn, None)
+        if self.is_of_another_environment(entity):
+            return entity, []
         if entity.is_deleted:
             entity = change.edit(entity, deleted_at=None)
         earlier = entity.declaration_by(source_id)
         if earlier and earlier.digest == its_digest:
             return entity, []
-
-        before = self._shapes.get((entity.id, source_id))
+        before = self.stored(entity, source_id)
         shape = metrics.carried_over(_completed(shape, before), before)
+        entity = self.put(entity, source_id, shape, its_digest)
+        # Under another of its names, a table's fields have other ODDRNs.
+        if before is None or before.oddrn != shape.oddrn:
+            return entity, []
+        return entity, find_breaks(before, shape, change.records.entities.find)
+
+    def put(self, entity: Entity, source_id: int, shape: Shape, its_digest: int) -> Entity:
+        change, sources = self._change, self._change.records.sources
+        earlier, before = entity.declaration_by(source_id), self.stored(entity, source_id)
         declaration = self._link(source_id, shape, its_digest)
+        # Linking may have given it a name.
+        entity = change.records.entities[entity.id]
         by_source = {each.source_id: each for each in (*entity.declarations, declaration)}
+        home_id = entity.home_id or source_id
+        if change.environment is None and (len(by_source) > 1 or home_id != source_id):
+            # Production takes a table over from the environment that knew it first.
+            by_source = {k: v for k, v in by_source.items() if not sources[k].environment}
+            was_in = change.records.namespace_of(entity)
+            if sources[home_id].environment and not (was_in and was_in.is_restricted):
+                home_id = source_id
         entity = change.edit(
-            entity,
-            declarations=tuple(by_source.values()),
-            home_id=entity.home_id or source_id,
-            referrer_ids=(),
+            entity, declarations=tuple(by_source.values()), home_id=home_id, referrer_ids=()
         )
         if earlier:
             forget_references(change, source_id, earlier.linked_ids - declaration.linked_ids)
-        if before and before.fields != shape.fields:
+        if before and before.fields != shape.fields and before.oddrn == shape.oddrn:
             change.column_changes[entity.id] = column_changes(before.fields, shape.fields)
         self._shapes[entity.id, source_id] = shape
         shapes.put(change.writes, StoredShape(entity.id, source_id, shape))
-        return entity, find_breaks(before, shape, change.records.entities.find) if before else []
+        return entity
 
     def measure(self, oddrn: str, reports: Iterable[MetricsReport]) -> None:
         """The declaration keeps its digest, so that the same shape sent again is no change."""
@@ -93,6 +124,8 @@ class Declarations:
         main = entity.main_declaration if entity else None
         if entity is None or main is None or entity.is_deleted:
             raise Invalid("No entity with this ODDRN has been declared. Report the entity first.")
+        if self.is_of_another_environment(entity):
+            return
         before = self._shapes[entity.id, main.source_id]
         shape = self._shapes[entity.id, main.source_id] = metrics.updated(before, reports)
         if shape != before:
@@ -107,7 +140,7 @@ class Declarations:
         def ids(oddrns: Iterable[str] | None) -> Ids:
             if not oddrns:
                 return ()
-            return tuple(refer_to(change, each, source_id).id for each in dict.fromkeys(oddrns))
+            return tuple(dict.fromkeys(refer_to(change, each, source_id).id for each in oddrns))
 
         return Declaration(
             source_id=source_id,
@@ -122,5 +155,5 @@ class Declarations:
             output_ids=ids(shape.targets),
             dataset_ids=ids(shape.datasets),
             member_ids=ids(shape.members),
-            group_ids=ids([shape.group] if shape.group else ()),
+            group_ids=ids((shape.group, *shape.also_in) if shape.group else shape.also_in),
         )

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from domain.access.session import Session, Viewer
 from domain.access.users import ids_of_typed_names
-from domain.access.visibility import hidden_entities, restricted_namespaces
+from domain.access.visibility import hidden_entities, restricted_namespaces, restricting
 from domain.alerts.reconciler import Reconciler
 from domain.catalog.handmade import MOVING, is_handmade, with_descendants
-from domain.catalog.homes import move_under, restricted_around
+from domain.catalog.homes import move_under, restricted_around, share_namespace
 from domain.state.change import Change
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.errors import Invalid
@@ -101,10 +101,10 @@ async def purge(session: Session, entity_id: int) -> Entity:
             change.save(RecipientConfig(entity.id, config.version + 1))
         namespace_id, at = entity.assigned_namespace_id, entity.deleted_at
         bare = Entity(entity.id, entity.oddrn, entity.home_id, assigned_namespace_id=namespace_id)
+        bare = replace(bare, aliases=entity.aliases)
         # A test is hidden with its datasets, and must stay so without them.
-        for each in restricted_namespaces(change.records):
-            if entity.id in hidden_entities(change.mirror, frozenset({each})).ids:
-                bare = replace(bare, assigned_namespace_id=each)
+        for each in restricting(change.mirror, entity.id):
+            bare = replace(bare, assigned_namespace_id=each)
         return change.edit(bare, deleted_at=at)
 
 
@@ -130,7 +130,9 @@ async def move_source(session: Session, source_id: int, namespace_id: int | None
         _check_namespace(viewer, namespace_id, "namespaceId")
         if restricted_namespaces(change.records) & {source.namespace_id, namespace_id}:
             viewer.require_admin(MOVING)
-        return change.save(replace(source, namespace_id=namespace_id))
+        moved = change.save(replace(source, namespace_id=namespace_id))
+        share_namespace(change, moved)
+        return moved
 
 
 async def create_namespace(session: Session, name: str) -> Namespace:

@@ -3,19 +3,62 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
+from msgspec.structs import replace
+
+from domain.catalog.names import meant_by, with_mapped
 from domain.state.change import Change
 from domain.state.records import Records
 from model.catalog import DataSource, Direction, Entity
+from model.environments import in_environment, split_environment
 
 
 def source_above(records: Records, oddrn: str) -> DataSource | None:
-    """The source whose ODDRN is the longest path prefix of this one."""
+    """The source whose ODDRN is the longest path prefix of this one, in its environment if any."""
+    oddrn, environment = split_environment(oddrn)
     find, end = records.sources.find, len(oddrn)
     while end > 1:
-        if source := find(oddrn[: end + 1]) or find(oddrn[:end]):
-            return source
+        for prefix in (oddrn[: end + 1], oddrn[:end]):
+            if source := (environment and find(in_environment(prefix, environment))) or find(
+                prefix
+            ):
+                return source
         end = oddrn.rfind("/", 0, end)
     return None
+
+
+def _source_above_any(records: Records, names: Iterable[str]) -> DataSource | None:
+    return next(filter(None, (source_above(records, each) for each in names)), None)
+
+
+def _rehome(change: Change, entity: Entity) -> Entity:
+    records = change.records
+    home = _source_above_any(records, entity.names)
+    if home is None or home.id == entity.home_id:
+        return entity
+    was_in = records.namespace_of(entity)
+    moved = change.edit(entity, home_id=home.id, referrer_ids=())
+    # Only an admin takes anything out of a restricted namespace.
+    if was_in and was_in.is_restricted and records.namespace_of(moved) != was_in:
+        return change.edit(moved, assigned_namespace_id=was_in.id)
+    return moved
+
+
+def add_names(change: Change, entity: Entity, names: Iterable[str]) -> Entity:
+    """Those that no entity has yet."""
+    mappings, find = change.records.preferences.prefix_mappings, change.records.entities.find
+    spelt = dict.fromkeys(each for name in names for each in with_mapped(name, mappings))
+    fresh = [each for each in spelt if find(each) is None]
+    return (
+        _rehome(change, change.edit(entity, aliases=(*entity.aliases, *fresh))) if fresh else entity
+    )
+
+
+def recognise(change: Change, name: str) -> Entity | None:
+    """The entity that has this name, or that it means and then has as an alias."""
+    if entity := change.records.entities.find(name):
+        return entity
+    entity = meant_by(change.records, name, change.environment)
+    return add_names(change, entity, [name]) if entity else None
 
 
 def home_of(records: Records, oddrn: str) -> DataSource | None:
@@ -25,10 +68,12 @@ def home_of(records: Records, oddrn: str) -> DataSource | None:
 
 def refer_to(change: Change, oddrn: str, referrer_id: int | None) -> Entity:
     """The entity with this ODDRN, which becomes a placeholder if it is unknown."""
-    entity = change.records.entities.find(oddrn)
+    entity = recognise(change, oddrn)
     if entity is None:
         home = source_above(change.records, oddrn)
         entity = change.edit(Entity(change.new_entity_id(), oddrn, home.id if home else None))
+        if change.records.preferences.prefix_mappings:
+            entity = add_names(change, entity, [oddrn])
     if entity.home_id is None and referrer_id and referrer_id not in entity.referrer_ids:
         entity = change.edit(entity, referrer_ids=(*entity.referrer_ids, referrer_id))
     return entity
@@ -71,13 +116,20 @@ def restricted_around(records: Records, oddrn: str) -> int | None:
 def move_under(change: Change, sources: Sequence[DataSource]) -> None:
     """Give new sources the entities that lie beneath them."""
     records = change.records
-    prefixes = tuple(source.oddrn for source in sources)
-    for entity in [each for each in records.entities if each.oddrn.startswith(prefixes)]:
-        home = source_above(records, entity.oddrn)
-        if home is None or home.id == entity.home_id:
-            continue
-        was_in = records.namespace_of(entity)
-        moved = change.edit(entity, home_id=home.id, referrer_ids=())
-        # Only an admin takes anything out of a restricted namespace.
-        if was_in and was_in.is_restricted and records.namespace_of(moved) != was_in:
-            change.edit(moved, assigned_namespace_id=was_in.id)
+    prefixes = tuple(split_environment(source.oddrn)[0] for source in sources)
+    for entity in list(records.entities):
+        is_beneath = entity.oddrn.startswith(prefixes) or (
+            entity.aliases and any(each.startswith(prefixes) for each in entity.aliases)
+        )
+        if is_beneath and not entity.merged_into_id:
+            _rehome(change, entity)
+    for source in sources:
+        if source.namespace_id:
+            share_namespace(change, source)
+
+
+def share_namespace(change: Change, source: DataSource) -> None:
+    """A source's other environments are in the namespace of its production."""
+    for twin in list(change.records.sources):
+        if twin.environment and split_environment(twin.oddrn)[0] == source.oddrn:
+            change.save(replace(twin, namespace_id=source.namespace_id))

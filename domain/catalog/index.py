@@ -1,11 +1,13 @@
 """Sets of entity ids by owner, tag, source and namespace, kept in step with the entities."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
 from model.catalog import Entity, EntityKind
+from model.environments import environment_of
+from model.table_names import lacks_host
 from model.values import Ids
 
 _NONE = FrozenBitMap()
@@ -43,11 +45,14 @@ class CatalogIndex:
     def __init__(self) -> None:
         self.deleted = BitMap()
         self.suites = BitMap()
+        # The jobs, tests and groups outside production.
+        self._by_environment: defaultdict[str, BitMap] = defaultdict(BitMap)
         self.by_home = Grouping(lambda entity: _optional(entity.home_id))
         self.by_referrer = Grouping(lambda entity: entity.referrer_ids)
         self.by_owner = Grouping(lambda entity: entity.owner_ids)
         self.by_tag = Grouping(lambda entity: entity.tag_ids)
         self.by_assigned_namespace = Grouping(lambda it: _optional(it.assigned_namespace_id))
+        self.by_survivor = Grouping(lambda entity: _optional(entity.merged_into_id))
         self.tests_by_dataset = Grouping(lambda entity: entity.dataset_ids)
         self.groups_by_member = Grouping(lambda entity: entity.member_ids)
         self.members_by_group = Grouping(lambda entity: entity.group_ids)
@@ -56,5 +61,11 @@ class CatalogIndex:
     def move(self, before: Entity | None, after: Entity) -> None:
         for grouping in self._groupings:
             grouping.move(before, after)
+        if (environment := environment_of(after.oddrn)) and not lacks_host(after.oddrn):
+            self._by_environment[environment].add(after.id)
         (self.deleted.add if after.is_deleted else self.deleted.discard)(after.id)
         (self.suites.add if after.kind is EntityKind.TEST_SUITE else self.suites.discard)(after.id)
+
+    def of_other_environments(self, wanted: Container[str | None]) -> BitMap:
+        others = (ids for name, ids in self._by_environment.items() if name not in wanted)
+        return BitMap.union(BitMap(), *others, BitMap())

@@ -1,18 +1,33 @@
-"""Registering data sources."""
+"""Registering data sources, and what a token may say for them."""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from domain.catalog.homes import move_under, restricted_around
+from domain.catalog.homes import home_of, move_under, restricted_around
 from domain.state.change import Change
+from domain.state.records import Records
 from model.access import Token
-from model.catalog import HANDMADE_SOURCE_ODDRN, DataSource, Namespace
+from model.catalog import HANDMADE_SOURCE_ODDRN, DataSource, Entity, Namespace
 from model.reports import Problem, SourceReport
 
 
 def may_write_to(token: Token, source_oddrn: str | None) -> bool:
     return source_oddrn != HANDMADE_SOURCE_ODDRN and token.covers(source_oddrn)
+
+
+def is_anothers(records: Records, token: Token, oddrn: str) -> bool:
+    home = home_of(records, oddrn)
+    return home is not None and not token.covers(home.oddrn)
+
+
+def may_describe(records: Records, token: Token, oddrn: str, is_test: bool = False) -> bool:
+    """Another source's table may be described, unless it is restricted. Its tests may not be."""
+    if not is_anothers(records, token, oddrn):
+        return True
+    entity, home = records.entities.find(oddrn), home_of(records, oddrn)
+    namespace = records.namespace_of(entity or Entity(0, oddrn, home.id if home else None))
+    return not (is_test or (namespace and namespace.is_restricted))
 
 
 def _namespace_of_new(change: Change, token: Token, report: SourceReport) -> int | None:

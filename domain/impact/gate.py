@@ -9,6 +9,7 @@ from pyroaring import AbstractBitMap, BitMap
 
 from domain.alerts.heads import target_ids
 from domain.alerts.wording import short_name
+from domain.catalog.names import meant_by
 from domain.catalog.relations import Relations
 from domain.impact.askers import sight_of
 from domain.impact.budget import Budget
@@ -21,6 +22,7 @@ from domain.state.store import Store
 from model.access import Token
 from model.alerts import AlertType
 from model.catalog import Direction, Entity, EntityKind
+from model.environments import environment_of, in_environment, split_environment, unless_production
 from model.impact import Gate, GatePurpose, GateReason, GateReasonKind, RerunReason, instant_of
 from model.incidents import Fault
 from model.severity import Severity
@@ -55,8 +57,15 @@ class _Block(NamedTuple):
 
 class _Inspection:
     def __init__(
-        self, store: Store, entity: Entity, purpose: GatePurpose, requested: Collection[AlertType]
+        self,
+        store: Store,
+        entity: Entity,
+        purpose: GatePurpose,
+        requested: Collection[AlertType],
+        environment: str | None,
     ) -> None:
+        """What fails in production counts everywhere, and the rest in its own environment."""
+        self._environments = {None, environment}
         self._store, self._sql, self._requested = store, store.database.readers, requested
         self._mirror = mirror = store.mirror
         self._entities, lineage = mirror.records.entities, mirror.lineage
@@ -109,7 +118,11 @@ class _Inspection:
     def _counts(self, fault: Fault) -> bool:
         is_grave = fault.type is AlertType.OVERDUE or fault.severity is not Severity.WARN
         is_wanted = is_grave if fault.type in _ALWAYS else fault.type in self._requested
-        return is_wanted and not self._is_its_own(fault.entity_id, fault.reporter_id, fault.type)
+        return (
+            is_wanted
+            and fault.environment in self._environments
+            and not self._is_its_own(fault.entity_id, fault.reporter_id, fault.type)
+        )
 
     async def failures(self) -> list[_Block]:
         """By heads and checks, which neither a halt nor resolving the alert changes."""
@@ -117,6 +130,8 @@ class _Inspection:
         reporters = (self._judged | index.tests_by_dataset.having(self._judged)) - index.deleted
         for head in await stored.failing_heads(self._sql, reporters):
             job, is_job = self._entities[head.job_id], head.type is AlertType.FAILED_JOB
+            if environment_of(job.oddrn) not in self._environments:
+                continue
             kind = GateReasonKind.FAILED_JOB if is_job else GateReasonKind.FAILED_TEST
             for each in target_ids(job, head.type):
                 if each in self._judged and not self._is_its_own(each, job.id, head.type):
@@ -126,7 +141,8 @@ class _Inspection:
         still_open = [fault for fault in self._faults if fault.is_open]
         due = {f.entity_id: f.seen_at for f in still_open if f.type is AlertType.OVERDUE}
         for each in await stored.overdue_ids(self._sql, self._judged, due):
-            if not self._is_its_own(each, each, AlertType.OVERDUE):
+            counts = environment_of(self._entities[each].oddrn) in self._environments
+            if counts and not self._is_its_own(each, each, AlertType.OVERDUE):
                 found.append(_Block(GateReasonKind.OVERDUE, each, due.get(each)))
         others = (f for f in still_open if f.type not in _ALWAYS and self._counts(f))
         kind = GateReasonKind.OTHER_ALERT
@@ -193,13 +209,17 @@ async def ask(
     budget: Budget,
 ) -> Gate | None:
     """None alike for an entity that is unknown, deleted or hidden."""
-    entity = store.mirror.records.entities.find(oddrn)
+    records = store.mirror.records
+    environment = unless_production(token.environment or environment_of(oddrn))
+    entity = meant_by(records, in_environment(oddrn, environment), environment) or meant_by(
+        records, split_environment(oddrn)[0], environment
+    )
     if entity is None or entity.is_deleted or entity.id in sight_of(store, token)[1]:
         return None
     budget.spend(_LEAST_EFFORT)
     purpose = purpose or await _usual_purpose(store, entity)
     inspection, (sight, hidden) = (
-        _Inspection(store, entity, purpose, requested),
+        _Inspection(store, entity, purpose, requested, environment),
         sight_of(store, token),
     )
     budget.spend(len(inspection.above))

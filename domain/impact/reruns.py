@@ -54,6 +54,8 @@ class _Question:
         if within is not None:
             outside = BitMap(range(mirror.end.last_entity_id + 1)) - within
             writers &= within
+        if elsewhere := mirror.index.of_other_environments({f.environment for f in faults}):
+            outside, writers = elsewhere | (outside or BitMap()), writers - elsewhere
         layers = lineage.walk(down, (fault.entity_id for fault in self.faults), outside)
         self.region = BitMap.union(writers, *layers, BitMap())
         self._inputs = {each: tuple(lineage.neighbours(each, up)) for each in self.region}

@@ -52,7 +52,7 @@ class Faults:
     def put(self, fault: Fault) -> Fault:
         before, self._by_id[fault.id] = self._by_id.get(fault.id), fault
         self._reindex(fault.id, before, fault)
-        if before is None or before.bad_by != fault.bad_by:
+        if before is None or before.bad_by != fault.bad_by or before.entity_id != fault.entity_id:
             self._entities_by_day[fault.bad_by.date()].add(fault.entity_id)
             self.latest_bad_by = max(self.latest_bad_by, fault.bad_by)
         return fault

@@ -113,6 +113,8 @@ class Search:
         return False
 
     def _allows(self, cause: Fault, fault: Fault) -> bool:
+        if cause.environment != fault.environment:
+            return False
         is_too_weak = cause_rules.is_weak(cause) and self._fails_a_job(fault)
         return not (is_too_weak or self._is_beneath(cause, fault))
 

@@ -8,6 +8,7 @@ from domain.incidents import dating_rules
 from domain.incidents.faults import Faults
 from domain.state.change import Change
 from model.alerts import Alert, AlertType, RunDetails, Sighting
+from model.environments import environment_of
 from model.incidents import Fault
 from model.runs import Run
 from model.severity import Severity
@@ -15,6 +16,14 @@ from persistence import faults as stored
 
 # A flapping problem that has recovered and not run for this long has settled. Over a week.
 _LONGEST_FLAP = timedelta(days=8)
+
+
+def moved_place(problem: Alert | Fault, old_id: int, new_id: int) -> dict[str, object]:
+    """The fields that change when one entity is merged into another."""
+    place: dict[str, object] = {"entity_id": new_id} if problem.entity_id == old_id else {}
+    return place | (
+        {"test_id": new_id, "subject": str(new_id)} if problem.test_id == old_id else {}
+    )
 
 
 class Tracking:
@@ -36,6 +45,7 @@ class Tracking:
         self.undated[fault_id] = seen.at
         self._new_in_batch.append(fault_id)
         since = seen.bad_since or seen.at
+        reporter = self._change.records.entities[seen.test_id or seen.entity_id]
         return self.faults.put(
             Fault(
                 id=fault_id,
@@ -52,6 +62,8 @@ class Tracking:
                 good_at=dating_rules.assumed_good_at(seen),
                 is_held=is_held,
                 is_flapping=seen.is_flapping and not is_held,
+                # A table is in every environment, so a finding on it says whose it is.
+                environment=environment_of(seen.subject) or environment_of(reporter.oddrn),
             )
         )
 
@@ -108,6 +120,11 @@ class Tracking:
             replace(fault, ended_at=ended_at, is_flapping=is_flapping, review_at=review_at)
         )
         return is_flapping
+
+    def move(self, old_id: int, new_id: int) -> None:
+        for fault in {*self.faults.on(old_id), *self.faults.of_test(old_id)}:
+            self.faults.put(replace(fault, **moved_place(fault, old_id, new_id)))
+            self.strengthened.add(fault.id)
 
     async def reopen(self, alert: Alert) -> None:
         known = self.faults.get(alert.id) or next(

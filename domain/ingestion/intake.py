@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 from domain.access.session import Session, Viewer, producer_token
 from domain.catalog.sources import may_write_to
+from domain.catalog.unifying import merge_named_together
 from domain.ingestion.outcomes import net
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut, is_quick_to_cut
 from domain.ingestion.storing import store_slices
 from domain.quality.source_health import record_refusal
 from domain.state.store import Store
 from model.access import Token
+from model.environments import PRODUCTION, Environment, unless_production
 from model.errors import Forbidden, Unauthenticated, Unavailable
 from model.paging import BigInteger, Instant, Page, PageRequest
 from model.reports import Batch, IngestionProblem, Problem, Receipt
@@ -64,8 +66,12 @@ class Intake:
             raise Forbidden(f"This token may not write to the data source {batch.source_oddrn}.")
         if len(self._line) >= _LONGEST_LINE:
             raise Unavailable("Too many reports are waiting. Try again shortly.")
-        cutting = partial(cut, batch, self._store.mirror.records.entities.find)
+        records = self._store.mirror.records
+        environment = token.environment or batch.environment or PRODUCTION
+        cutting = partial(cut, batch, unless_production(environment), records.entities.find)
         slices = cutting() if is_quick_to_cut(batch) else await asyncio.to_thread(cutting)
+        patches = (each for part in slices for each in part.patches)
+        await merge_named_together(session, patches, slices[0].environment)
         refused: list[Problem] = []
         for part in slices:
             outcome = asyncio.get_running_loop().create_future()
@@ -77,7 +83,9 @@ class Intake:
         # Implied shapes can be refused, and are not in the size.
         accepted_count = max(batch.size - len(refused), 0)
         outcomes = net(part.outcomes for part in slices) if batch.wants_outcomes else None
-        return Receipt(accepted_count, len(rejected), rejected[:MOST_PROBLEMS_LISTED], outcomes)
+        stored_in = Environment(environment, records.is_paused(environment))
+        listed = rejected[:MOST_PROBLEMS_LISTED]
+        return Receipt(accepted_count, len(rejected), listed, stored_in, outcomes)
 
     async def run_once(self) -> None:
         await self._has_work.wait()

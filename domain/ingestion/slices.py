@@ -11,7 +11,8 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from domain.alerts.run_rules import supersedes
+from domain.alerts.run_rules import accumulated, supersedes
+from domain.ingestion.scoping import scoped
 from model.alerts import AlertType, Label, RunStatus
 from model.catalog import Entity
 from model.masking import mask_credentials, masked, masked_label
@@ -20,13 +21,15 @@ from model.reports import (
     AnomalyReport,
     Batch,
     ColumnLineageReport,
+    Deletion,
+    Inventory,
     MetricsReport,
     PollReport,
     Problem,
     RunReport,
     SourceReport,
 )
-from model.shapes import Shape
+from model.shapes import Patch, Shape
 from model.suites import Execution
 from model.values import digest
 
@@ -40,17 +43,22 @@ class Slice:
     format: str
     source_oddrn: str | None
     execution: Execution
+    # None in production.
+    environment: str | None = None
     # Whether it holds all of its execution.
     is_whole: bool = False
     sources: list[SourceReport] = field(default_factory=list)
     # Each with its digest.
     shapes: list[tuple[Shape, int]] = field(default_factory=list)
+    patches: list[Patch] = field(default_factory=list)
     # Each with whether a later run in the batch succeeded.
     runs: list[tuple[RunReport, bool]] = field(default_factory=list)
     anomalies: list[AnomalyReport] = field(default_factory=list)
     polls: list[PollReport] = field(default_factory=list)
     column_lineage: list[ColumnLineageReport] = field(default_factory=list)
     metrics: list[MetricsReport] = field(default_factory=list)
+    deletions: list[Deletion] = field(default_factory=list)
+    inventory: Inventory | None = None
     problems: list[Problem] = field(default_factory=list)
     weight: float = 0
     # Set each time that it is stored.
@@ -105,7 +113,9 @@ def _runs_by_job(batch: Batch) -> dict[str, list[tuple[RunReport, bool]]]:
     merged: dict[tuple[str, int], RunReport] = {}
     for run in batch.runs:
         known = merged.get((run.job_oddrn, run.key))
-        if known is None or supersedes(run, known):
+        if known and run.is_partial:
+            merged[run.job_oddrn, run.key] = accumulated(run, known)
+        elif known is None or supersedes(run, known):
             merged[run.job_oddrn, run.key] = run
     ordered = sorted(merged.values(), key=lambda r: (r.claimed_at, r.status is RunStatus.FAILED))
     last_success: dict[tuple[str, AlertType], datetime] = {
@@ -120,19 +130,23 @@ def _runs_by_job(batch: Batch) -> dict[str, list[tuple[RunReport, bool]]]:
     return by_job
 
 
-def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice]:
+def cut(
+    batch: Batch, environment: str | None, find_entity: Callable[[str], Entity | None]
+) -> list[Slice]:
     """A job's shape comes in the slice of its first runs, and after the shapes of the rest.
 
     A run weighs as much as the alerts that it can change: one for each dataset of a test.
     """
+    if environment:
+        batch = scoped(batch, environment, find_entity)
     execution = batch.execution or Execution(secrets.randbits(63))
     unfinished = replace(execution, is_finished=False)
-    slices = [Slice(batch.format, batch.source_oddrn, unfinished)]
+    slices = [Slice(batch.format, batch.source_oddrn, unfinished, environment)]
     slices[0].problems += batch.problems[:MOST_PROBLEMS_LISTED]
 
     def slice_for(weight: float, may_begin_one: bool = True) -> Slice:
         if may_begin_one and slices[-1].weight >= SLICE_WEIGHT:
-            slices.append(Slice(batch.format, batch.source_oddrn, unfinished))
+            slices.append(Slice(batch.format, batch.source_oddrn, unfinished, environment))
         slices[-1].weight += weight
         return slices[-1]
 
@@ -141,6 +155,9 @@ def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice
 
     for source in batch.sources:
         slice_for(1).sources.append(source)
+    for patch in batch.patches:
+        links = len(patch.read) + len(patch.written)
+        slice_for(_weight(patch.shape) + links / 10).patches.append(patch)
     shapes = {shape.oddrn: shape for shape in (*batch.implied_shapes, *batch.shapes)}
     runs = _runs_by_job(batch)
     for shape in shapes.values():
@@ -162,6 +179,9 @@ def cut(batch: Batch, find_entity: Callable[[str], Entity | None]) -> list[Slice
         slice_for(1 + len(report.reads) / 50).column_lineage.append(report)
     for measured in batch.metrics:
         slice_for(1 + sum(map(len, measured.values.values())) / 50).metrics.append(measured)
+    for deletion in batch.deletions:
+        slice_for(1).deletions.append(deletion)
+    slices[-1].inventory = batch.inventory
     slices[-1].execution = execution
     slices[-1].is_whole = batch.execution is None and len(slices) == 1
     return slices

@@ -1,41 +1,51 @@
 """The one use case behind every inbound format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from domain.access.session import producer_token
+from domain.alerts import tries
 from domain.alerts.reconciler import Reconciler
 from domain.catalog import sources
 from domain.catalog.declarations import Declarations
-from domain.catalog.homes import home_of, refer_to, refer_to_job
+from domain.catalog.homes import home_of, recognise, refer_to, refer_to_job
 from domain.catalog.metrics import by_entity
+from domain.catalog.patching import Patching
+from domain.catalog.sources import is_anothers, may_describe
 from domain.impact.columns import statement_of
 from domain.ingestion.outcomes import outcomes_of
 from domain.ingestion.slices import Slice
 from domain.quality.source_health import record_poll, record_reported_poll
 from domain.state.change import Change
-from domain.state.records import Records
 from model.access import Token
-from model.catalog import DataSource, Entity
+from model.alerts import RunStatus
+from model.catalog import DataSource
 from model.column_lineage import ColumnLineage
+from model.environments import labelled, split_environment
 from model.errors import Invalid
 from model.reports import IngestionProblem, Problem, SourceReport
+from model.shapes import Patch
 from model.text import MAX_NAME, clean
 from model.values import digest
 from persistence import column_lineage, problems, shapes
 
 
-def _is_anothers(records: Records, token: Token, oddrn: str) -> bool:
-    home = home_of(records, oddrn)
-    return home is not None and not token.covers(home.oddrn)
+def _described_names(part: Slice) -> Iterator[str]:
+    """Those whose entities are checked, or read from the database, before they are stored."""
+    yield from (shape.oddrn for shape, _ in part.shapes)
+    yield from _patched_names(part)
+    yield from (anomaly.entity_oddrn for anomaly in part.anomalies)
+    yield from (each.oddrn for each in part.column_lineage)
+    yield from (each.oddrn for each in part.metrics)
+    yield from (run.job_oddrn for run, _ in part.runs)
 
 
-def _may_describe(records: Records, token: Token, oddrn: str, is_test: bool = False) -> bool:
-    """Another source's table may be described, unless it is restricted. Its tests may not be."""
-    if not _is_anothers(records, token, oddrn):
-        return True
-    entity, home = records.entities.find(oddrn), home_of(records, oddrn)
-    namespace = records.namespace_of(entity or Entity(0, oddrn, home.id if home else None))
-    return not (is_test or (namespace and namespace.is_restricted))
+def _names_in(patch: Patch) -> tuple[str, ...]:
+    return (patch.shape.oddrn, *patch.aliases, *filter(None, [patch.former_name]))
+
+
+def _patched_names(part: Slice) -> Iterator[str]:
+    yield from (name for patch in part.patches for name in _names_in(patch))
+    yield from (deletion.oddrn for deletion in part.deletions)
 
 
 class _Storing:
@@ -43,10 +53,19 @@ class _Storing:
         self._change = change
         self._reconciler = reconciler
         self._declarations = Declarations(change)
+        self._patching = Patching(change, self._declarations)
+        self._refused: list[Problem] = []
         self.column_lineage: dict[tuple[int, int], ColumnLineage] = {}
+
+    def _recognise(self, part: Slice) -> None:
+        self._change.environment = part.environment
+        for name in _described_names(part):
+            recognise(self._change, name)
 
     async def load(self, slices: Sequence[Slice]) -> None:
         """Read all that the slices can touch, in a fixed number of statements."""
+        for part in slices:
+            self._recognise(part)
         find = self._change.records.entities.find
         run_keys = [
             (job.id, run.key)
@@ -67,90 +86,138 @@ class _Storing:
             (part.source_oddrn, *shape) for part in slices for shape in part.shapes
         )
         await self._declarations.load_measured(each for part in slices for each in part.metrics)
+        jobs = {run.job_oddrn for part in slices for run, _ in part.runs if run.is_partial}
+        jobs.update(p.shape.oddrn for part in slices for p in part.patches if p.read or p.written)
+        named = (name for part in slices for name in _patched_names(part))
+        await self._patching.load((*named, *jobs), jobs)
 
     def _source(self, token: Token, oddrn: str) -> DataSource:
         """An unknown source is registered. The token must cover it."""
         known = self._change.records.sources
         if not known.find(oddrn):
-            sources.register(self._change, token, [SourceReport("", oddrn, clean(oddrn, MAX_NAME))])
+            name = clean(labelled(*split_environment(oddrn)), MAX_NAME)
+            sources.register(self._change, token, [SourceReport("", oddrn, name)])
         source = known.find(oddrn)
         assert source is not None
         return source
 
-    async def store(self, token: Token, part: Slice) -> list[Problem]:
+    def _refuse(self, place: str, oddrn: str) -> None:
+        message = "This token does not cover the data source that this belongs to."
+        self._refused.append(Problem(place, message, oddrn, is_forbidden=True))
+
+    def _may_describe(self, token: Token, place: str, *names: str, is_test: bool = False) -> bool:
+        records = self._change.records
+        for name in names if token.source_oddrns is not None else ():
+            if not may_describe(records, token, name, is_test):
+                self._refuse(place, name)
+                return False
+        return True
+
+    async def store(self, token: Token, part: Slice, is_first: bool) -> list[Problem]:
         change, reconciler = self._change, self._reconciler
-        change.actor_id = token.user_id or token.id
-        refused = sources.register(change, token, part.sources)
-        source = None
-        if part.source_oddrn and (part.shapes or part.runs or part.column_lineage):
+        change.actor_id, change.environment = token.user_id or token.id, part.environment
+        if not is_first:
+            self._recognise(part)
+        self._refused = sources.register(change, token, part.sources)
+        items = (part.shapes, part.patches, part.runs, part.column_lineage, part.deletions)
+        if part.source_oddrn and (any(items) or part.inventory):
             source = self._source(token, part.source_oddrn)
             await record_poll(change, reconciler, source.id, token, None)
-        records, is_limited = change.records, token.source_oddrns is not None
+            await self._describe(token, source.id, part)
+            await self._record_runs(token, source.id, part)
+            await self._remove(token, source.id, part)
+        else:
+            await self._record_runs(token, None, part)
+        self._measure(token, part)
+        await self._record_monitored(token, part)
 
-        def refuse(place: str, oddrn: str) -> None:
-            message = "This token does not cover the data source that this belongs to."
-            refused.append(Problem(place, message, oddrn, is_forbidden=True))
+        await reconciler.follow_edits()
+        reconciler.ledger.tracking.end_batch(part.execution.key)
+        entries = reconciler.ledger.end_batch()
+        part.outcomes = tuple(outcomes_of(change.records, (run for run, _ in part.runs), entries))
+        reconciler.executions.add(part.execution, entries, part.is_whole)
+        return self._refused
 
-        declared = []
+    async def _describe(self, token: Token, source_id: int, part: Slice) -> None:
+        change, reconciler = self._change, self._reconciler
+        declared, whole_ids = [], set()
+        for patch in part.patches:
+            is_test = bool(patch.shape.datasets)
+            if self._may_describe(token, patch.place, *_names_in(patch), is_test=is_test):
+                declared.append(self._patching.apply(source_id, patch))
+                if patch.shape.fields_by:
+                    whole_ids.add(declared[-1][0].id)
         for shape, its_digest in part.shapes:
-            if source is None or (
-                is_limited and not _may_describe(records, token, shape.oddrn, bool(shape.datasets))
-            ):
-                refuse("items", shape.oddrn)
-            else:
-                declared.append(self._declarations.declare(source.id, shape, its_digest))
-        if source and declared:
+            if self._may_describe(token, "items", shape.oddrn, is_test=bool(shape.datasets)):
+                declared.append(self._declarations.declare(source_id, shape, its_digest))
+                whole_ids.add(declared[-1][0].id)
+        if declared:
             reconciler.holds.forget_lineage()
-            if broken := [each for each in declared if each[1]]:
-                await reconciler.report_breaks(source.id, broken)
-            entity_ids = sorted(entity.id for entity, _ in declared)
-            shapes.note_snapshot(change.writes, source.id, entity_ids, change.now)
-
+        if broken := [each for each in declared if each[1]]:
+            await reconciler.report_breaks(source_id, broken)
+        if whole_ids:
+            shapes.note_snapshot(change.writes, source_id, sorted(whole_ids), change.now)
         for report in part.column_lineage:
-            if source is None or (is_limited and not _may_describe(records, token, report.oddrn)):
-                refuse(report.place, report.oddrn)
-            else:
-                statement = statement_of(change, source.id, report)
-                self.column_lineage[statement.entity_id, source.id] = statement
+            if self._may_describe(token, report.place, report.oddrn):
+                statement = statement_of(change, source_id, report)
+                self.column_lineage[statement.entity_id, source_id] = statement
 
+    async def _record_runs(self, token: Token, source_id: int | None, part: Slice) -> None:
+        change, heads = self._change, self._reconciler.heads
+        attempts, succeeded = [], {}
+        for run, is_history in part.runs:
+            if token.source_oddrns is not None and is_anothers(
+                change.records, token, run.job_oddrn
+            ):
+                self._refuse(run.place, run.job_oddrn)
+                continue
+            job = refer_to_job(change, run.job_oddrn, source_id)
+            await heads.record(job, run, is_history)
+            if run.attempt:
+                attempts.append((job, run))
+            if run.is_partial and run.status is RunStatus.SUCCESS:
+                succeeded[job.id] = run.claimed_at
+        if attempts:
+            await tries.settle_reported(change, heads, attempts)
+        if source_id and succeeded:
+            await self._patching.forget_stale_edges(source_id, succeeded)
+
+    async def _remove(self, token: Token, source_id: int, part: Slice) -> None:
+        """A limited token deletes only what is at home in its sources."""
+        for deletion in part.deletions:
+            if not is_anothers(self._change.records, token, deletion.oddrn):
+                await self._patching.drop(source_id, deletion.oddrn, deletion.at)
+        if part.inventory:
+            await self._patching.keep_only(source_id, part.inventory)
+
+    def _measure(self, token: Token, part: Slice) -> None:
+        records = self._change.records
         for oddrn, reports in by_entity(records, part.metrics).items():
             home = home_of(records, oddrn)
             if not sources.may_write_to(token, home.oddrn if home else None):
                 for each in reports:
-                    refuse(each.place, each.oddrn)
+                    self._refuse(each.place, each.oddrn)
                 continue
             try:
                 self._declarations.measure(oddrn, reports)
             except Invalid as invalid:
-                refused += (Problem(each.place, invalid.message, each.oddrn) for each in reports)
+                self._refused += (Problem(it.place, invalid.message, it.oddrn) for it in reports)
 
-        for run, is_history in part.runs:
-            if is_limited and _is_anothers(records, token, run.job_oddrn):
-                refuse(run.place, run.job_oddrn)
-            else:
-                job = refer_to_job(change, run.job_oddrn, source.id if source else None)
-                await reconciler.heads.record(job, run, is_history)
-
+    async def _record_monitored(self, token: Token, part: Slice) -> None:
+        change, reconciler = self._change, self._reconciler
         for anomaly in part.anomalies:
-            home = home_of(records, anomaly.entity_oddrn) if is_limited else None
+            is_limited = token.source_oddrns is not None
+            home = home_of(change.records, anomaly.entity_oddrn) if is_limited else None
             if not token.covers(home.oddrn if home else None):
-                refuse(anomaly.place, anomaly.entity_oddrn)
+                self._refuse(anomaly.place, anomaly.entity_oddrn)
             else:
                 reconciler.anomalies.record(refer_to(change, anomaly.entity_oddrn, None), anomaly)
-
         for poll in part.polls:
             if sources.may_write_to(token, poll.source_oddrn):
                 polled = self._source(token, poll.source_oddrn)
                 await record_reported_poll(change, reconciler, polled, token, poll)
             else:
-                refuse(poll.place, poll.source_oddrn)
-
-        await reconciler.follow_edits()
-        reconciler.ledger.tracking.end_batch(part.execution.key)
-        entries = reconciler.ledger.end_batch()
-        part.outcomes = tuple(outcomes_of(records, (run for run, _ in part.runs), entries))
-        reconciler.executions.add(part.execution, entries, part.is_whole)
-        return refused
+                self._refuse(poll.place, poll.source_oddrn)
 
 
 def _log_entry(change: Change, token: Token, part: Slice, problem: Problem) -> IngestionProblem:
@@ -170,13 +237,14 @@ def _log_entry(change: Change, token: Token, part: Slice, problem: Problem) -> I
 
 async def store_slices(change: Change, slices: Sequence[tuple[str, Slice]]) -> list[list[Problem]]:
     """Store each slice as the token with that hash. Returns the items refused in each."""
-    refused, entries = [], {}
+    refused: list[list[Problem]] = []
+    entries = {}
     async with Reconciler(change) as reconciler:
         storing = _Storing(change, reconciler)
         await storing.load([part for _, part in slices])
         for secret_hash, part in slices:
             token = producer_token(change.records, secret_hash, change.now)
-            refused.append(await storing.store(token, part))
+            refused.append(await storing.store(token, part, is_first=not refused))
             for problem in (*part.problems, *refused[-1]):
                 entry = _log_entry(change, token, part, problem)
                 entries[entry.id] = entry

@@ -163,6 +163,7 @@ class AlertRouting:
                 is_halted,
                 why_quiet,
                 suite_reason=suites.why_quiet(alert),
+                is_environment_paused=self._records.is_paused(alert.environment),
             ),
             self._subject(event, alert, kind, change.note)._replace(title=title, arrange=arrange),
         )

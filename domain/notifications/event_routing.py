@@ -9,7 +9,6 @@ from domain.notifications.quality_messages import route_drop
 from domain.notifications.round import Round, Subject
 from domain.notifications.rule_messages import RuleMessages
 from domain.notifications.suite_messages import SuiteMessages
-from domain.notifications.verdicts import Circumstances
 from model.activity import Aspect
 from model.catalog import Entity
 from model.events import (
@@ -99,7 +98,7 @@ class EventRouting:
         found = this_round.tell(
             this_round.audiences.of_change(event.position, about[0], is_new),
             about,
-            Circumstances(this_round.is_sending),
+            this_round.circumstances(event),
             Subject(partial(this_round.notices.of_entity, event.at, edit)),
         )
         self._round.decide(event.position, f"ENTITY_{edit.kind}", found)

@@ -80,6 +80,7 @@ class IncidentMessages:
             alert.severity if kind is NoticeKind.UNACKNOWLEDGED else None,
             is_halted=is_bad_news and self._holds.is_held(alert.type, *about),
             is_ending=kind.ends_an_alert,
+            is_environment_paused=self._records.is_paused(alert.environment),
         )
         subject = self.briefings.subject(alert, write)._replace(arrange=arrange)
         return this_round.tell(audiences, about, circumstances, subject)

@@ -40,6 +40,7 @@ _WHY_CLOSED = {
     StatusReason.ENTITY_DELETED: "its entity or test was deleted",
     StatusReason.TEST_MOVED: "its test now checks other datasets",
     StatusReason.RUN_CORRECTED: "its run was corrected",
+    StatusReason.MERGED: "another alert stands for it, since their entities were merged",
     StatusReason.TURNED_OFF: "its check was turned off",
 }
 

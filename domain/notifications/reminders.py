@@ -7,6 +7,7 @@ from functools import partial
 from domain.access.session import Standpoint
 from domain.alerts import lists
 from domain.alerts.selection import select_for
+from domain.environments import known_environments
 from domain.notifications.audiences import of_channel, of_user
 from domain.notifications.round import Round, Subject
 from domain.notifications.verdicts import Circumstances
@@ -32,7 +33,9 @@ def _last_due(now: datetime, hour: int) -> datetime:
 
 async def _send_digest(this_round: Round, user: User, view: AlertView) -> None:
     store = this_round.store
-    criteria = select_for(Standpoint(store, user), view, AlertFilter(statuses=(AlertStatus.OPEN,)))
+    heard = tuple(each.name for each in known_environments(store.mirror) if not each.is_paused)
+    wanted = AlertFilter(statuses=(AlertStatus.OPEN,), environments=heard)
+    criteria = select_for(Standpoint(store, user), view, wanted)
     request = PageRequest(MAX_PAGE_SIZE)
     listed = await lists.list_alerts(store, criteria, AlertOrder.LAST_OCCURRED, request)
     title, total = (

@@ -73,6 +73,10 @@ class Round:
         channel = self.store.mirror.records.channels.get(audience.channel_id)
         return Reader(self.audiences.sight_of(audience), audience, channel)
 
+    def circumstances(self, event: Event) -> Circumstances:
+        is_paused = self.store.mirror.records.is_paused(event.facts.environment)
+        return Circumstances(self.is_sending, is_environment_paused=is_paused)
+
     def deliver(
         self, audience: Audience, about: Sequence[Entity], subject: Subject, way: Routing
     ) -> int:

@@ -7,7 +7,6 @@ from domain.activity.suite_runs import as_seen
 from domain.activity.wording import is_visible
 from domain.notifications.round import Round, Routing, Subject
 from domain.notifications.rule_notices import notice_of
-from domain.notifications.verdicts import Circumstances
 from domain.rules.destinations import Gist, gist_of, is_folded, is_repeat
 from domain.rules.matching import Matcher
 from domain.rules.schedules import next_digest
@@ -112,7 +111,9 @@ class RuleMessages:
         (verdict,) = this_round.tell(
             [audience],
             self._records.entities.each(event.entity_ids),
-            Circumstances(this_round.is_sending, facts.severity, facts.is_held, why_quiet),
+            this_round.circumstances(event)._replace(
+                severity=facts.severity, is_halted=facts.is_held, why_quiet=why_quiet
+            ),
             Subject(
                 partial(notice_of, this_round.notices, rule, event), None, title, lambda _: way
             ),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from domain.alerts.wording import short_name
 from domain.notifications.notices import Reader
 from domain.notifications.round import Round, Routing, Subject
-from domain.notifications.verdicts import Circumstances, judge
+from domain.notifications.verdicts import judge
 from domain.quality import check_wording, suite_rules
 from model.alerts import Alert, AlertType, Occurrence, RunDetails
 from model.catalog import Entity, EntityKind
@@ -139,7 +139,7 @@ class SuiteMessages:
             self._round.decide(run.event.position, "SUITE_RAN", list(run.verdicts.values()))
 
     def _report_clean(self, run: _Run) -> None:
-        audiences, circumstances = self._round.audiences, Circumstances(self._round.is_sending)
+        audiences, circumstances = self._round.audiences, self._round.circumstances(run.event)
         for audience in audiences.of_failure(run.event.position, [run.suite]):
             if (
                 audiences.kind_of_channel(audience).takes_only_alerts

@@ -22,6 +22,7 @@ class Circumstances(NamedTuple):
     is_ending: bool = False
     # Why the policy of its suite keeps it back.
     suite_reason: Reason | None = None
+    is_environment_paused: bool = False
 
 
 def kind_of_ending(alert: Alert) -> NoticeKind:
@@ -68,6 +69,8 @@ def judge(
         return Reason.NOTIFICATIONS_OFF
     if channel and channel.is_paused:
         return Reason.PAUSED
+    if circumstances.is_environment_paused:
+        return Reason.ENVIRONMENT_PAUSED
     if circumstances.suite_reason:
         return circumstances.suite_reason
     severity = circumstances.severity

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from domain.catalog.relations import Relations
 from model.catalog import Entity, EntityKind
+from model.environments import environment_of
 from model.quality import CheckState, QualityDrop
 from model.recipients import Recipient, RecipientScope
 
@@ -14,7 +15,9 @@ def checks_of(relations: Relations, entity: Entity) -> list[int]:
     """A member that is still a placeholder is known only by its runs, and is taken for a test."""
     is_rule = entity.kind is EntityKind.BUSINESS_RULE
     found = relations.members_of(entity) if is_rule else relations.tests_of(entity)
-    return [each.id for each in found if each.kind in (EntityKind.TEST, EntityKind.UNKNOWN)]
+    tests = (each for each in found if each.kind in (EntityKind.TEST, EntityKind.UNKNOWN))
+    # A laptop's run of a test says nothing of the data's quality.
+    return [each.id for each in tests if environment_of(each.oddrn) is None]
 
 
 def credits_of(

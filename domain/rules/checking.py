@@ -15,6 +15,7 @@ from domain.state.records import Records
 from model.activity import ActivityKind, RuleSource
 from model.catalog import Entity
 from model.channels import ChannelKind
+from model.environments import environment_named
 from model.errors import Invalid, NotFound
 from model.ids import parse_id
 from model.rules import Clause, Condition, DigestSchedule, Rule, RuleDestination
@@ -59,6 +60,8 @@ def _condition(
         raise Invalid(message, *field)
     if kind in NAMING_ENTITIES:
         values = tuple(_oddrn(viewer, records, each, *field) for each in values)
+    elif kind is By.ENVIRONMENTS:
+        values = tuple(environment_named(each, *field) for each in values)
     elif kind is By.ENTITY_NAMES:
         values = tuple(each.rstrip("/") for each in values)
         if not all(values):

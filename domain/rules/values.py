@@ -7,6 +7,7 @@ from itertools import accumulate
 from domain.state.records import Records
 from model.activity import Aspect, RuleSource
 from model.catalog import Entity, EntityKind
+from model.environments import PRODUCTION
 from model.events import EventHead
 from model.ids import public_id
 from model.rules import YES
@@ -37,7 +38,8 @@ def names_above(oddrn: str, name: str) -> frozenset[str]:
 
 
 def _covering(entity: Entity) -> frozenset[str]:
-    return names_above(entity.oddrn, "" if entity.is_placeholder else entity.name)
+    names = names_above(entity.oddrn, "" if entity.is_placeholder else entity.name)
+    return names.union(*(names_above(each, "") for each in entity.aliases))
 
 
 def _exact(entities: Iterable[Entity]) -> list[str]:
@@ -45,8 +47,8 @@ def _exact(entities: Iterable[Entity]) -> list[str]:
         name
         for each in entities
         for name in (
-            each.oddrn,
-            dotted(each.oddrn),
+            *each.names,
+            *map(dotted, each.names),
             each.oddrn.rpartition("/")[2] if each.is_placeholder else each.name,
         )
     ]
@@ -59,6 +61,8 @@ def _entity_names(records: Records, event: EventHead) -> _Values:
     if own is None:
         return (facts.name,)
     names = names_above(own.oddrn, facts.name)
+    if isinstance(own, Entity) and own.aliases:
+        names |= _covering(own)
     others = (*facts.ancestor_ids, *facts.dataset_ids, *filter(None, [event.test_id]))
     return names.union(*map(_covering, entities.each(others))) if others else names
 
@@ -93,7 +97,7 @@ def _data_sources(records: Records, event: EventHead) -> _Values:
 
 def _entity_ids(records: Records, event: EventHead) -> _Values:
     entities = records.entities.each(event.entity_ids)
-    return [name for each in entities for name in (public_id(Entity, each.id), each.oddrn)]
+    return [name for each in entities for name in (public_id(Entity, each.id), *each.names)]
 
 
 def _datasets(records: Records, event: EventHead) -> _Values:
@@ -122,5 +126,6 @@ VALUES: dict[By, Callable[[Records, EventHead], _Values]] = {
     By.EVENT_TYPES: lambda _, e: e.kinds,
     By.SEVERITIES: lambda _, e: [e.facts.severity] if e.facts.severity else [],
     By.RUN_STATUSES: lambda _, e: e.facts.statuses,
+    By.ENVIRONMENTS: lambda _, e: [e.facts.environment or PRODUCTION],
     By.IS_BOT: lambda _, e: [YES] * e.facts.is_bot,
 }

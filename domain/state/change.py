@@ -36,6 +36,8 @@ class Change:
         self.writes = Writes()
         self.events: list[Event] = []
         self.actor_id: int | None = None
+        # Of the report in hand. None in production.
+        self.environment: str | None = None
         # The entities edited since their events were last logged, as they were before.
         self.edited: dict[int, Entity | None] = {}
         self.column_changes: dict[int, str] = {}

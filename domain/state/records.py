@@ -7,12 +7,14 @@ from typing import Any, Generic, TypeVar
 from model.access import DEFAULT_PREFERENCES, Preferences, Token, User
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
+from model.environments import environment_of
 from model.halts import HaltConfig, MaintenanceWindow
 from model.health import DEFAULT_FAILURE_THRESHOLD, SourceHealth
 from model.recipients import Following, RecipientConfig
 from model.rules import Rule
 from model.suites import SuitePolicy
-from model.values import Record
+from model.table_names import table_name
+from model.values import Ids, Record
 from model.watches import JobWatch
 
 R = TypeVar("R", bound=Record)
@@ -56,6 +58,37 @@ class Registry(Generic[R]):
             yield from (record for record in self._base if record.id not in self._by_id)
 
 
+class Entities(Registry[Entity]):
+    """Found by ODDRN or by any alias. An entity never loses a name."""
+
+    def __init__(self, base: "Entities | None") -> None:
+        super().__init__("oddrn", base)
+        self._stored = base
+        self._by_relation: dict[str, Ids] = {}
+
+    def put(self, record: Entity) -> None:
+        earlier, self._by_id[record.id] = self._by_id.get(record.id), record
+        if record.merged_into_id:
+            return
+        known = earlier or (self._stored.get(record.id) if self._stored else None)
+        is_newly_named = known is None or known.aliases != record.aliases
+        for name in record.names:
+            self._by_key[name] = record
+            if is_newly_named and (table := table_name(name)):
+                ids = self._by_relation.get(table.relation, ())
+                self._by_relation[table.relation] = (*ids, record.id)
+
+    def of_relation(self, relation: str) -> list[Entity]:
+        """The tables with this platform and path, on any host."""
+        stored = self._stored._by_relation.get(relation, ()) if self._stored else ()
+        found = self.each(dict.fromkeys((*stored, *self._by_relation.get(relation, ()))))
+        return [each for each in found if not each.merged_into_id]
+
+    def surviving_id(self, entity_id: int) -> int:
+        entity = self.get(entity_id)
+        return (entity and entity.merged_into_id) or entity_id
+
+
 class Records:
     def __init__(self, base: "Records | None" = None) -> None:
         self._registries: dict[type[Record], Registry[Any]] = {}
@@ -65,7 +98,8 @@ class Records:
             self._registries[record_type] = made
             return made
 
-        self.entities = registry(Entity, "oddrn")
+        self.entities: Entities = Entities(base.entities if base else None)
+        self._registries[Entity] = self.entities
         self.sources = registry(DataSource, "oddrn")
         self.namespaces = registry(Namespace, "name")
         self.owners = registry(Owner, "name")
@@ -86,6 +120,12 @@ class Records:
     def of(self, record_type: type[R]) -> Registry[R]:
         return self._registries[record_type]
 
+    def by_id(self, record_type: type[R], record_id: int) -> R | None:
+        """For an id that a caller gave. That of a merged entity gives the survivor."""
+        if issubclass(record_type, Entity):
+            record_id = self.entities.surviving_id(record_id)
+        return self.of(record_type).get(record_id)
+
     def put(self, record: Record) -> None:
         self._registries[type(record)].put(record)
 
@@ -97,6 +137,8 @@ class Records:
         return self.halt_configs.get(entity_id) or HaltConfig(entity_id)
 
     def recipient_config(self, entity_id: int) -> RecipientConfig:
+        """Mail that was sent before a merge names the entity as it was."""
+        entity_id = self.entities.surviving_id(entity_id)
         return self.recipient_configs.get(entity_id) or RecipientConfig(entity_id)
 
     def job_watch(self, job_id: int) -> JobWatch:
@@ -125,3 +167,14 @@ class Records:
         return self.namespaces.get(
             entity.assigned_namespace_id or (home.namespace_id if home else None)
         )
+
+    def is_paused(self, environment: str | None) -> bool:
+        return environment in self.preferences.paused_environments
+
+    def environment_of(self, entity: Entity) -> str | None:
+        """A table is of the environment whose sources describe it, or else refer to it."""
+        if not entity.aliases and (own := environment_of(entity.oddrn)):
+            return own
+        told_by = [each.source_id for each in entity.declarations] or entity.referrer_ids
+        found = {self.sources[each].environment for each in told_by}
+        return found.pop() if len(found) == 1 else None

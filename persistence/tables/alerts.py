@@ -21,6 +21,15 @@ column_lineage = Table(
     "column_lineage", metadata, key("entity_id"), key("source_id"), required("reads", JSON)
 )
 
+observed_lineage = Table(
+    "observed_lineage",
+    metadata,
+    key("job_id"),
+    required("inputs", JSON),
+    required("outputs", JSON),
+    Column("forgotten_until", Instant),
+)
+
 runs = Table(
     "runs",
     metadata,
@@ -39,6 +48,9 @@ runs = Table(
     Column("trigger", Text),
     Column("log_url", Text),
     Column("measurement", JSON),
+    Column("attempt", JSON),
+    Column("awaited_until", Instant),
+    Index("runs_awaiting_a_retry", "job_id", postgresql_where=text("awaited_until IS NOT NULL")),
     Index("runs_in_order", "job_id", "ran_at"),
 )
 
@@ -96,6 +108,7 @@ alerts = Table(
     required("summary", Text),
     required("search_text", Text),
     required("incident_id", BigInteger),
+    Column("environment", Text),
     Index("alerts_of_incident", "incident_id"),
     Index(
         "alerts_one_open",

@@ -54,6 +54,10 @@ preferences = Table(
     Column("watches_overdue", Boolean, nullable=False, server_default="true"),
     Column("duration_deviations", Double, nullable=False, server_default="3"),
     Column("overdue_margin_percent", Double, nullable=False, server_default="25"),
+    Column(
+        "paused_environments", ARRAY(Text), nullable=False, server_default="{ci,dev,local,test}"
+    ),
+    Column("prefix_mappings", JSON, nullable=False, server_default="[]"),
 )
 
 owners = Table("owners", metadata, key(), required("name", Text, unique=True))
@@ -103,6 +107,7 @@ tokens = Table(
     Column("expires_at", Instant),
     Column("revoked_at", Instant),
     required("is_from_environment", Boolean),
+    Column("environment", Text),
 )
 
 entities = Table(
@@ -119,6 +124,8 @@ entities = Table(
     Column("deleted_at", Instant),
     Column("runbook_url", Text),
     Column("severity", Text),
+    Column("aliases", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("merged_into_id", Integer),
 )
 
 halt_configs = Table(
