@@ -1,0 +1,1 @@
+"""OpenLineage's run, job and dataset events."""
