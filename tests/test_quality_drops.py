@@ -362,3 +362,44 @@ async def test_the_alert_explains_who_was_told(notifying, admin):
     await set_rows(admin, "stock", *rows)
     await stock_is(admin, 80)
     assert await verdicts(notifying) == {"keen": "TOLD", "calm": "BELOW_MINIMUM_DROP"}
+
+
+@pytest.mark.parametrize("is_moved", [False, True], ids=["deleted", "moved"])
+async def test_the_alert_closes_with_no_recovery_when_the_last_test_goes(
+    notifying, admin, is_moved
+):
+    await admin.ingest(in_suite("spare", ["stock"]))
+    await following_hook(notifying, "stock")
+    await stock_is(admin, 80)
+    for name, expected in (("spare", "RAISED"), ("share", "TURNED_OFF")):
+        if is_moved:
+            await admin.ingest(in_suite(name, ["orders"]))
+        else:
+            await admin.do("entityDelete", id=await admin.id_of(name))
+        assert await drop_alerts(admin) == [expected]
+
+
+@pytest.mark.parametrize("is_unlinked", [False, True], ids=["deleted", "unlinked"])
+async def test_a_rules_alert_closes_when_no_test_that_has_run_is_left(
+    notifying, admin, is_unlinked
+):
+    rule = await made(admin, "BUSINESS_RULE", "Revenue", "a")
+    await following_hook(notifying, rule)
+    await admin.ingest(in_suite("new"))
+    await relink(admin, "testsLink", rule, "new")
+    await ran(admin, a=PASS)
+    assert await drop_alerts(admin) == ["RAISED"]
+    if is_unlinked:
+        await relink(admin, "testsUnlink", rule, "a")
+    else:
+        await admin.do("entityDelete", id=await admin.id_of("a"))
+    assert await drop_alerts(admin) == ["TURNED_OFF"]
+
+
+async def test_a_first_execution_does_not_tell_a_low_score_from_before_subscribing(
+    notifying, admin
+):
+    await ran(admin, a=FAIL)
+    hook = await following_hook(notifying, "orders")
+    await ran(admin, a=FAIL, b=PASS)
+    assert await drops(notifying, hook) == []

@@ -16,6 +16,7 @@ from domain.catalog.relations import Relations
 from domain.incidents.dating_rules import OLDEST_SNAPSHOT
 from domain.incidents.folding import Folding
 from domain.quality.executions import Executions
+from domain.quality.lost_scores import close_unscored
 from domain.state.change import Change
 from model.alerts import Alert, AlertType, StatusReason
 from model.catalog import Entity
@@ -77,7 +78,7 @@ class Reconciler:
         return True
 
     async def follow_edits(self) -> None:
-        """Reconcile the entities that were just deleted or restored, or given other datasets."""
+        """Reconcile the entities that were just deleted or restored, or linked to others."""
         toggled, relinked = set(), set()
         for entity_id, before in self._change.edited.items():
             after = self._change.records.entities[entity_id]
@@ -91,6 +92,7 @@ class Reconciler:
         if toggled:
             await self.review(toggled)
             await self._close_on_deleted(toggled)
+        await close_unscored(self._change, self.ledger)
 
     async def review(self, entity_ids: Collection[int]) -> None:
         """Bring what fails on these entities, their tests included, in line with halts."""

@@ -7,6 +7,7 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from domain.access.session import Session, Viewer
+from domain.alerts.reconciler import Reconciler
 from domain.catalog.declarations import Declarations
 from domain.state.change import Change
 from domain.state.records import Records
@@ -168,4 +169,7 @@ async def update_entity(session: Session, entity_id: int, edit: EntityEdit) -> E
             parent = _checked_parent(change, viewer, edit.parent_id)
             _move_beneath(change, viewer, entity, parent)
             shape = replace(shape, group=parent.oddrn)
-        return _declare(change, _edited(change, viewer, shape, edit))
+        entity = _declare(change, _edited(change, viewer, shape, edit))
+        async with Reconciler(change) as reconciler:
+            await reconciler.follow_edits()
+        return entity
