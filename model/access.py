@@ -3,6 +3,7 @@ from enum import StrEnum
 
 from model.health import DEFAULT_FAILURE_THRESHOLD
 from model.values import Ids, Record, Value
+from model.watches import DEFAULT_DEVIATIONS
 
 
 class Role(StrEnum):
@@ -58,7 +59,7 @@ class Preferences(Record, frozen=True):
     source_failure_threshold: int = DEFAULT_FAILURE_THRESHOLD
     watches_duration: bool = True
     watches_overdue: bool = True
-    duration_deviations: float = 3.0
+    duration_deviations: float = DEFAULT_DEVIATIONS
     overdue_margin_percent: float = 25.0
 
 

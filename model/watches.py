@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 
 from model.values import END_OF_TIME, Record, Value
 
+DEFAULT_DEVIATIONS = 3.0
+
 
 class JobWatch(Record, frozen=True):
     """How the job with the same id is watched. None follows the installation's settings."""

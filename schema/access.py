@@ -23,7 +23,9 @@ from schema.groupings import Namespace, Owner
 _OWNER_NAMES = "The owners (a person, teams) that this user acts for. Missing ones are created."
 _THRESHOLD = "After how many failed polls in a row a data source alerts. 0: never. At first 3."
 _UNASKED = "Whether top-level jobs that someone follows are watched for this unasked. At first on."
-_DEVIATIONS = "How many standard deviations make a duration unusual, from 1 to 100. At first 3."
+_DEVIATIONS = (
+    "How many standard deviations make a duration unusual, from 1 to 100. 0: off. At first 3."
+)
 _MARGIN = "What is added to a job's cadence before it is overdue, up to 1,000. At first 25."
 _EXPIRY = "When the token stops working. Omitted: never."
 

@@ -27,7 +27,7 @@ class JobWatch:
 class JobWatchInput:
     watches_duration: bool | None = optional("Turns UNUSUAL_DURATION on or off.")
     watches_overdue: bool | None = optional("Turns OVERDUE on or off.")
-    deviations: float | None = optional("From 1 to 100 standard deviations.")
+    deviations: float | None = optional("From 1 to 100 standard deviations. 0: off.")
     margin_percent: float | None = optional("From 0 to 1,000, added to a learned or cron cadence.")
     cadence_seconds: int | None = optional("It is overdue this long after a success.")
     cron: str | None = optional("A five-field cron schedule of its starts.")

@@ -190,7 +190,7 @@ async def test_a_cron_schedule_allows_for_the_run_and_a_quarter_of_its_gap(admin
         {"cron": "0 0 30 2 *"},
         {"cron": "0 3 * * *", "timeZone": "../x"},
         {"cadenceSeconds": 0},
-        {"deviations": 0},
+        {"deviations": 0.5},
     ],
     ids=str,
 )
@@ -243,3 +243,21 @@ async def test_only_an_unhealthy_source_excuses_a_job_for_long(admin, failed_pol
     for _ in range(failed_polls):
         await admin.do("pollReport", input={"dataSourceOddrn": SOURCE, "isSuccess": False})
     assert await found(admin, hours=2) == [("OVERDUE", "RAISED")] * is_overdue
+
+
+@pytest.mark.parametrize("for_all", [True, False])
+async def test_0_deviations_turn_the_duration_check_off(admin, for_all):
+    await took(admin, *[10] * 5, 50)
+    assert await found(admin) == [("UNUSUAL_DURATION", "RAISED")]
+    if for_all:
+        await admin.do("settingsUpdate", input={"durationDeviations": 0})
+    else:
+        await watch(admin, deviations=0)
+    assert await found(admin) == [("UNUSUAL_DURATION", "TURNED_OFF")]
+
+
+async def test_a_job_that_asks_is_watched_although_the_deviations_for_all_are_0(admin):
+    await admin.do("settingsUpdate", input={"durationDeviations": 0})
+    await watch(admin, watchesDuration=True)
+    await took(admin, *[10] * 5, 13)
+    assert await found(admin) == [("UNUSUAL_DURATION", "RAISED")]

@@ -13,7 +13,7 @@ from domain.state.mirror import Mirror
 from model.catalog import Entity, EntityKind
 from model.errors import Invalid
 from model.text import MAX_NAME, clean_optional
-from model.watches import JobWatch
+from model.watches import DEFAULT_DEVIATIONS, JobWatch
 from persistence import job_checks
 
 _LONGEST_CADENCE_SECONDS = 366 * 86_400
@@ -58,7 +58,8 @@ def watching(mirror: Mirror, job: Entity) -> Watching:
     )
     for_duration = watch.watches_duration
     if for_duration is None:
-        for_duration = bool(watch.deviations) or (is_unasked and preferences.watches_duration)
+        is_on_for_all = preferences.watches_duration and preferences.duration_deviations > 0
+        for_duration = bool(watch.deviations) or (is_unasked and is_on_for_all)
     for_overdue = watch.watches_overdue
     if for_overdue is None:
         is_tuned = watch.has_schedule or watch.margin_percent is not None
@@ -67,16 +68,16 @@ def watching(mirror: Mirror, job: Entity) -> Watching:
         preferences.overdue_margin_percent if watch.margin_percent is None else watch.margin_percent
     )
     return Watching(
-        (watch.deviations or preferences.duration_deviations)
-        if for_duration and not job.is_deleted
+        (watch.deviations or preferences.duration_deviations or DEFAULT_DEVIATIONS)
+        if for_duration and watch.deviations != 0 and not job.is_deleted
         else None,
         margin if for_overdue and not job.is_deleted else None,
     )
 
 
 def check_tuning(deviations: float | None, margin_percent: float | None, *fields: str) -> None:
-    if deviations is not None and not 1 <= deviations <= 100:
-        raise Invalid("Give from 1 to 100.", "input", fields[0])
+    if deviations and not 1 <= deviations <= 100:
+        raise Invalid("Give from 1 to 100, or 0 for off.", "input", fields[0])
     if margin_percent is not None and not 0 <= margin_percent <= 1_000:
         raise Invalid("Give from 0 to 1,000.", "input", fields[1])
 
