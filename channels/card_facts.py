@@ -1,6 +1,7 @@
 """The named facts on a card. Those without a value are left out later."""
 
 from channels.phrases import lasted, listed, moment
+from model.alerts import AlertType
 from model.catalog import EntityKind
 from model.messages import AlertFacts, EntityFacts, EventFacts, IncidentFacts, Notice, NoticeKind
 from model.text import counted
@@ -10,9 +11,13 @@ _MAY_BE_INCOMPLETE = "May be incomplete: a data source is not reporting"
 
 
 def facts_of(notice: Notice, width: int) -> list[tuple[str, str | None]]:
+    about = _entity_facts(notice.entity, width)
+    if notice.alert and notice.alert.type is AlertType.SOURCE_UNHEALTHY:
+        # Its entity only stands in for the source, and its sentence is the warning.
+        about = [each for each in about if each[0] not in ("Entity", "Lineage")]
     return [
         *_incident_facts(notice.incident, width),
-        *_entity_facts(notice.entity, width),
+        *about,
         *_alert_facts(notice.alert, notice.kind),
         *_event_facts(notice.event),
     ]
@@ -56,7 +61,7 @@ def _alert_facts(alert: AlertFacts | None, kind: NoticeKind) -> list[tuple[str, 
     if alert is None:
         return []
     return [
-        ("Test", alert.test_name),
+        ("Contract" if alert.type is AlertType.CONTRACT_VIOLATION else "Test", alert.test_name),
         ("Suite", alert.suite_name),
         ("Opened", moment(alert.opened_at)),
         ("Lasted" if kind.ends_an_alert else "Failing for", lasted(alert.failing_for)),

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from tests.checking import mailing_list
 from tests.odd import SOURCE, START, anomaly, check, oddrn, result, run, stamp, table
 
 
@@ -85,3 +86,10 @@ async def test_a_worse_setting_escalates_at_the_next_failure(notifying):
     await set_severity(admin, "load", "CRITICAL")
     await admin.ingest(run("load", "FAILED", START))
     assert [kind for kind, _ in await notifying.told(hook)] == ["alert.opened", "alert.escalated"]
+
+
+async def test_a_message_calls_a_contract_a_contract(notifying):
+    await mailing_list(notifying, isDefault=True)
+    await validate(notifying.admin, 5, {"name": "freshness"})
+    await notifying.mailed()
+    assert "Contract: orders-v2" in notifying.mails[0].text.splitlines()

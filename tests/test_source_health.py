@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from domain.quality.poll_failures import classify
-from tests.checking import in_suite, set_policy
+from tests.checking import in_suite, mailing_list, set_policy
 from tests.harness import Caller, Clock, running_server
 from tests.odd import SOURCE, START, job, run, stamp, table
 
@@ -184,3 +184,22 @@ async def test_messages_and_lineage_say_when_downstream_may_be_incomplete(notify
 )
 def test_errors_are_classified(error, failure):
     assert classify(error) == failure
+
+
+async def test_a_sources_message_names_the_source_and_no_entity(notifying, admin):
+    await mailing_list(notifying, isDefault=True)
+    await poll(admin, False, False, False)
+    await notifying.mailed()
+    text = notifying.mails[0].text
+    assert "Data source: Warehouse" in text
+    assert not any(each in text for each in ("Entity:", "Lineage:"))
+
+
+async def test_an_alert_that_was_reopened_closes_at_the_next_good_poll(admin):
+    await poll(admin, False, False, False, True)
+    await admin.do("alertReopen", id=(await admin.alerts())[0]["id"])
+    await poll(admin, False)
+    await admin.server.pass_time(minutes=1)
+    assert await reasons(admin) == ["REOPENED_BY_HAND"]
+    await poll(admin, True)
+    assert await reasons(admin) == ["RECOVERED"]

@@ -46,6 +46,12 @@ async def _settle(change: Change, reconciler: Reconciler, health: SourceHealth) 
         change.save(health)
 
 
+def _has_open_alert(change: Change, source_id: int) -> bool:
+    entity = change.records.entities.find(change.records.sources[source_id].oddrn)
+    faults = change.mirror.faults.on(entity.id) if entity else ()
+    return any(each.type is _TYPE and each.is_open and not each.is_held for each in faults)
+
+
 async def record_poll(
     change: Change,
     reconciler: Reconciler,
@@ -64,6 +70,9 @@ async def record_poll(
         )
     else:
         health = replace(health, failure_count=0, held_count=0, failure=None, failing_since=None)
+        # A person may have reopened its alert.
+        if _has_open_alert(change, source_id):
+            health = replace(health, is_alerted=True)
         if health.heartbeat_seconds:
             stored.put_heartbeat(change.writes, Heartbeat(source_id, change.now, change.now))
     await _settle(change, reconciler, health)
