@@ -1,8 +1,11 @@
 """A Slack bot: one message per incident, kept up to date, with follow-ups in its thread."""
 
+import asyncio
 import re
+from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from channels import slack
 from channels.guard import Guard, Vendor
@@ -16,6 +19,9 @@ from model.values import Value
 
 VENDOR = Vendor("Slack API", ("slack.com", "slack-gov.com"))
 
+# Slack allows about 50 edits a minute.
+_MOST_EDITS_BESIDE = 20
+_EDITS_BESIDE_SECONDS = 4
 _BROADCAST = {
     NoticeKind.OPENED,
     NoticeKind.REOPENED,
@@ -59,9 +65,26 @@ async def send(target: SlackBotTarget, message: Message, http: Http) -> SendOutc
         outcome, error = await _follow_up(target, message, message.thread_receipt, http)
         if error not in _THREAD_LOST:
             return Sent(message.thread_receipt) if isinstance(outcome, Sent) else outcome
+    await _edit_ended(target, message, http)
     body = slack.render(message) | {"channel": target.channel}
     outcome, _ = await _call(target, "chat.postMessage", body, http)
     return outcome
+
+
+async def _edit(
+    target: SlackBotTarget, message: Message, receipt: str, http: Http
+) -> tuple[SendOutcome, str]:
+    channel, _, ts = receipt.partition(":")
+    body = slack.render(message) | {"channel": channel, "ts": ts}
+    return await _call(target, "chat.update", body, http)
+
+
+async def _edit_ended(target: SlackBotTarget, message: Message, http: Http) -> None:
+    """The message itself tells of these endings, so no edit may fail it or hold it up."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_EDITS_BESIDE_SECONDS):
+            for receipt, notice in message.ended_threads[:_MOST_EDITS_BESIDE]:
+                await _edit(target, replace(message, notices=(notice,), title=None), receipt, http)
 
 
 async def _follow_up(
@@ -72,8 +95,7 @@ async def _follow_up(
     is_over = kind.ends_an_alert and all(each.kind.ends_an_alert for each in others)
     # The edit goes first: a retry can repeat it unseen, but not the reply.
     if is_over or kind is NoticeKind.REOPENED:
-        edit = slack.render(message) | {"channel": channel, "ts": ts}
-        outcome, error = await _call(target, "chat.update", edit, http)
+        outcome, error = await _edit(target, message, receipt, http)
         if isinstance(outcome, NotSent):
             return outcome, error
     place = {"channel": channel, "thread_ts": ts, "reply_broadcast": kind in _BROADCAST}

@@ -33,6 +33,8 @@ from model.values import utc_now
 PACE = Pace(timedelta(0), burst=100, takes_digests=False)
 VERSION = 1
 MAX_NAMES = 100
+# Receivers commonly refuse a body of over 1 MB, and would then hear nothing of the run.
+MAX_CHECKS = 200
 
 _TYPES = {
     NoticeKind.RULE_MATCHED: "rule.matched",
@@ -73,6 +75,7 @@ async def send(target: WebhookTarget, message: Message, http: Http) -> SendOutco
 def render(message: Message) -> bytes:
     """Fields are spelled out, so that a change to the model cannot change the public format."""
     (notice,) = message.notices
+    checks = notice.checks[:MAX_CHECKS] if notice.suite else notice.checks
     data = {
         "id": message.id,
         "thread_key": message.thread_key,
@@ -82,9 +85,9 @@ def render(message: Message) -> bytes:
         "entity": notice.entity and _entity(notice.entity),
         "incident": notice.incident and _incident(notice.incident),
         "event": notice.event and _event(notice.event),
-        "suite": notice.suite and _suite(notice.suite),
+        "suite": notice.suite and _suite(notice.suite, len(notice.checks) - len(checks)),
         "quality": notice.quality and _quality(notice.quality),
-        "checks": [_check(check) for check in notice.checks],
+        "checks": [_check(check) for check in checks],
         "links": [{"name": link.name, "url": link.url} for link in notice.links],
     }
     kind = _TYPES.get(notice.kind, f"alert.{notice.kind.lower()}")
@@ -160,6 +163,7 @@ def _check(check: CheckFacts) -> Json:
         "name": check.name,
         "status": check.status,
         "severity": check.severity,
+        "is_escalated": check.is_escalated,
         "sentence": check.sentence,
         "data_source": check.data_source,
         "alert_id": check.alert_id,
@@ -168,12 +172,13 @@ def _check(check: CheckFacts) -> Json:
     }
 
 
-def _suite(suite: SuiteFacts) -> Json:
+def _suite(suite: SuiteFacts, omitted_count: int) -> Json:
     return {
         "run_name": suite.run_name,
         "trigger": suite.trigger,
         "check_count": suite.check_count,
         "failed_count": suite.failed_count,
+        "omitted_count": omitted_count,
     }
 
 

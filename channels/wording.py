@@ -252,7 +252,7 @@ def _check_line(check: CheckFacts, width: int) -> Line:
     tone, label = _CHECKS[check.status]
     if tone is None:
         tone, severity = _SEVERITIES[check.severity or Severity.FAIL]
-        label = label or severity
+        label = label or (f"{severity}, escalated" if check.is_escalated else severity)
     small_print = _small_print(
         check.figures,
         width,

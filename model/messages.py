@@ -78,6 +78,7 @@ class CheckFacts(Value, frozen=True, omit_defaults=True):
     alert_id: str | None = None
     failing_for: timedelta | None = None
     figures: Figures | None = None
+    is_escalated: bool = False
 
 
 class SuiteFacts(Value, frozen=True):
@@ -220,6 +221,8 @@ class Message(Value, frozen=True):
     title: str | None = None
     # Only for an ODD webhook.
     odd: OddFacts | None = None
+    # The threads that a suite's run ends without being in them: each receipt, and its last word.
+    ended_threads: tuple[tuple[str, Notice], ...] = ()
 
 
 class WebhookTarget(Tagged, frozen=True):

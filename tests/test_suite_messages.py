@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from channels.webhook import MAX_CHECKS
 from tests.checking import (
     CRITICAL,
     FAIL,
@@ -12,17 +13,19 @@ from tests.checking import (
     bodies,
     failed,
     in_suite,
+    listed,
     mailing_list,
     ran,
     set_policy,
 )
 from tests.odd import job, table
-from tests.receivers import SlackWebhookReceiver, TeamsReceiver
+from tests.receivers import SlackApiReceiver, SlackWebhookReceiver, TeamsReceiver
 from tests.recipient_rows import row, set_rows
 
 DUPLICATES = failed(
     kind="UNIQUE", column="sku", failedCount=12_345, rowCount=13_000, examples=["KX-204"]
 )
+A_FAILED = "Failure: Test a failed on orders."
 SENTENCE = "12,345 rows (94.96%) have a duplicate sku"
 
 
@@ -146,12 +149,14 @@ async def test_a_linked_webhook_gets_the_run_as_data(notifying, admin):
         "trigger": "cron",
         "check_count": 2,
         "failed_count": 1,
+        "omitted_count": 0,
     }
     assert body["checks"] == [
         {
             "name": "a",
             "status": "FAILED",
             "severity": "FAIL",
+            "is_escalated": False,
             "sentence": f"Test a failed on orders: {SENTENCE}",
             "data_source": None,
             "alert_id": alert["id"],
@@ -191,3 +196,87 @@ async def test_an_editor_cannot_unmask_example_values(notifying, admin):
     hook, ana = await notifying.webhook(), await admin.new_user("ana")
     given = {"showsExampleValues": True}
     assert await ana.refusal("channelUpdate", id=hook.id, input=given) == "FORBIDDEN"
+
+
+async def test_a_check_that_escalates_says_so_in_the_list(notifying, admin):
+    await mailing_list(notifying, isDefault=True)
+    hook = await notifying.webhook()
+    await set_policy(admin, channelIds=[hook.id])
+    for result in (WARN, CRITICAL):
+        await ran(admin, a=result, b=WARN)
+        await notifying.mailed()
+    assert listed(notifying.mails[0]) == [
+        "Critical, escalated: Test a failed on orders.",
+        "Still failing: Test b failed on orders.",
+    ]
+    body = (await bodies(notifying, hook))[-1]
+    assert [each["is_escalated"] for each in body["checks"]] == [True, False]
+
+
+async def test_a_list_that_is_cut_short_keeps_the_worst_checks(notifying, admin):
+    names = [f"n{n:03}" for n in range(MAX_CHECKS + 2)]
+    await admin.ingest(*map(in_suite, names))
+    await mailing_list(notifying, isDefault=True)
+    hook = await notifying.webhook()
+    await set_policy(admin, channelIds=[hook.id])
+    await ran(admin, **dict.fromkeys(names, WARN) | {names[-1]: CRITICAL})
+    await notifying.mailed()
+    assert listed(notifying.mails[0])[0] == f"Critical: Test {names[-1]} failed on orders."
+    (body,) = await bodies(notifying, hook)
+    assert (len(body["checks"]), body["suite"]["omitted_count"]) == (MAX_CHECKS, 2)
+    assert body["checks"][0]["name"] == names[-1]
+
+
+async def test_a_run_names_the_owners_of_what_fails_and_links_the_log_and_runbook(notifying, admin):
+    await admin.ingest(table("orders", owner="sales"))
+    await admin.do(
+        "entityRunbookSet", entityId=await admin.id_of("orders"), url="https://wiki.example/orders"
+    )
+    await mailing_list(notifying, isDefault=True)
+    discreet = await notifying.webhook(showsOwners=False)
+    await set_policy(admin, channelIds=[discreet.id])
+    await ran(admin, a=FAIL, b={**FAIL, "logUrl": "https://ci.example/7"})
+    await notifying.mailed()
+    lines = notifying.mails[0].text.splitlines()
+    assert "Owners: sales" in lines
+    assert "Run log: https://ci.example/7" in lines
+    assert "Runbook: https://wiki.example/orders" in lines
+    assert "sales" not in json.dumps(await bodies(notifying, discreet))
+
+
+async def bot_with_a_lone_failure(notifying, admin):
+    bot = await notifying.receiver(
+        SlackApiReceiver(clock=lambda: notifying.server.clock().timestamp()),
+        "bot",
+        lambda it: {"slackBot": {"token": it.token, "channel": it.channel, "apiUrl": it.url}},
+        isDefault=True,
+    )
+    await ran(admin, a=FAIL)
+    await notifying.settle(minutes=1)
+    return bot
+
+
+@pytest.mark.parametrize(
+    ("result", "first"),
+    [(PASS, "Recovered: Test a passes again on orders."), (CRITICAL, A_FAILED)],
+    ids=["recovered", "worse"],
+)
+async def test_a_bot_edits_a_lone_checks_message_when_a_run_tells_its_recovery(
+    notifying, admin, result, first
+):
+    bot = await bot_with_a_lone_failure(notifying, admin)
+    await ran(admin, a=result, b=FAIL)
+    await notifying.settle(minutes=1)
+    lone, run = (each["text"] for each in bot.messages.values())
+    assert (lone, "Suite nightly" in run) == (first, True)
+
+
+async def test_an_edit_that_fails_does_not_hold_up_the_runs_message(notifying, admin):
+    bot = await bot_with_a_lone_failure(notifying, admin)
+    bot.misbehave = lambda request: 500 if request.path.endswith("chat.update") else None
+    await ran(admin, a=PASS, b=FAIL)
+    await notifying.settle(minutes=1)
+    assert [each["text"] for each in bot.messages.values()] == [
+        A_FAILED,
+        "Failure: Suite nightly: 1 of 2 checks failed.",
+    ]

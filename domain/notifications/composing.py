@@ -19,6 +19,19 @@ def thread_of(members: Sequence[Member]) -> int | None:
     return thread_id if is_one and thread_id and thread_id > 0 else None
 
 
+def threads_ended_by_runs(members: Sequence[Member]) -> tuple[tuple[str, Notice], ...]:
+    runs = {each.bundle for each in members if each.notice.suite}
+    last_words = {
+        each.thread_receipt: each.notice
+        for each in members
+        if each.bundle in runs
+        and each.thread_receipt
+        and each.notice.kind.ends_an_alert
+        and not each.thread_open_count
+    }
+    return tuple(last_words.items())
+
+
 def without_hidden(member: Member, sight: Sight) -> Member:
     """Access may have been taken away since the notice was written."""
     if not sight.barred:

@@ -127,9 +127,15 @@ class Notices:
     def of_suite(
         self, suite: Entity | None, alerts: Iterable[Alert], reader: Reader
     ) -> EntityFacts | None:
-        """What is downstream of a suite is what is made from the datasets that fail."""
+        """A suite takes on the owners, and what is downstream, of the datasets that fail."""
+        if suite is None:
+            return None
+        records = self._mirror.records
         failing = frozenset(alert.entity_id for alert in alerts if alert.is_open)
-        return self.entity_facts(suite, reader, failing) if suite else None
+        owned = (suite, *records.entities.each(sorted(failing))) if reader.shows_owners else ()
+        owners = records.owners.each(dict.fromkeys(i for each in owned for i in each.owner_ids))
+        facts = self.entity_facts(suite, reader, failing)
+        return replace(facts, owners=tuple(owner.name for owner in owners))
 
     def entity_facts(
         self, entity: Entity, reader: Reader, sources: frozenset[int] | None = None

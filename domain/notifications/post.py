@@ -125,6 +125,7 @@ class Post:
             notices=notices,
             list_url=f"{self.base_url}/alerts",
             title=first.title,
+            ended_threads=composing.threads_ended_by_runs(allowed),
         )
         if thread_id := composing.thread_of(members):
             thread_key = f"tocsin_{self._installation}_{thread_id}"

@@ -18,6 +18,7 @@ from model.events import Event
 from model.ids import public_id
 from model.messages import CheckFacts, CheckStatus, Notice, NoticeKind, SuiteFacts
 from model.routing import Audience, AudienceKind, Reason, Verdict
+from model.shapes import Link
 from model.suites import Result, SuiteRun
 
 _LISTED = (Reason.TOLD, Reason.REPEAT, Reason.FLAPPING, Reason.ACKNOWLEDGED, Reason.SAME_INCIDENT)
@@ -29,6 +30,17 @@ class _Line(NamedTuple):
     alert: Alert
     latest: Occurrence | None
     is_news: bool
+
+    @property
+    def urgency(self) -> tuple[bool, bool, int]:
+        """A long list is cut, so new failures lead, and the worst of them."""
+        is_open = self.alert.is_open
+        return self.is_news, is_open, self.alert.severity.rank if is_open else 0
+
+    @property
+    def failure(self) -> RunDetails | None:
+        details = self.latest.details if self.latest and self.alert.is_open else None
+        return details if isinstance(details, RunDetails) else None
 
 
 class _Run:
@@ -162,7 +174,7 @@ class SuiteMessages:
 
     def _deliver(self, run: _Run, audience: Audience) -> int:
         lines = sorted(
-            run.lines[audience.destination or ""].values(), key=lambda it: not it.is_news
+            run.lines[audience.destination or ""].values(), key=lambda it: it.urgency, reverse=True
         )
         about = [run.suite] if self._round.audiences.sees(audience, run.suite) else []
         subject = Subject(partial(self._notice, run, lines))
@@ -171,7 +183,6 @@ class SuiteMessages:
     def _check(self, line: _Line, at: datetime, reader: Reader) -> CheckFacts:
         alert, notices = line.alert, self._round.notices
         test = self._records.entities[alert.test_id or 0]
-        details = line.latest.details if line.latest and alert.is_open else None
         status = CheckStatus.FAILED if line.is_news else CheckStatus.STILL_FAILING
         return CheckFacts(
             entity_ids=alert.entity_ids,
@@ -182,9 +193,8 @@ class SuiteMessages:
             severity=alert.severity if alert.is_open else None,
             failing_for=at - alert.opened_at if alert.is_open else None,
             alert_id=public_id(Alert, alert.id),
-            figures=reader.figures(details.measurement)
-            if isinstance(details, RunDetails)
-            else None,
+            figures=reader.figures(line.failure.measurement) if line.failure else None,
+            is_escalated=line.kind is NoticeKind.ESCALATED,
         )
 
     def _still_failing(self, run: _Run, reader: Reader) -> int:
@@ -197,6 +207,18 @@ class SuiteMessages:
             for each in rest
             if each not in ran and each not in hidden
         )
+
+    def _links(self, suite: Entity | None, lines: Sequence[_Line]) -> tuple[Link, ...]:
+        links = [self._round.notices.link_to(suite)] if suite else []
+        logs = (line.failure.log_url for line in lines if line.failure)
+        if log := next(filter(None, logs), None):
+            links.append(Link("Run log", log))
+        if lines and (leading := lines[0].alert).is_open:
+            entities = self._records.entities
+            about = (entities.get(leading.test_id), entities[leading.entity_id], suite)
+            if runbook := next((it.runbook_url for it in about if it and it.runbook_url), None):
+                links.append(Link("Runbook", runbook))
+        return tuple(links)
 
     def _notice(self, run: _Run, lines: Sequence[_Line], reader: Reader) -> Notice:
         notices, hidden = self._round.notices, reader.sight.hidden.ids
@@ -212,14 +234,13 @@ class SuiteMessages:
             sentence += (
                 f" {others:,} that did not run {'is' if others == 1 else 'are'} still failing."
             )
-        runs = (line.latest.details for line in lines if line.latest and line.alert.is_open)
-        trigger = next((each.trigger for each in runs if isinstance(each, RunDetails)), None)
+        trigger = next((line.failure.trigger for line in lines if line.failure), None)
         return Notice(
             kind=NoticeKind.SUITE_FAILED if failed else NoticeKind.SUITE_PASSED,
             at=run.event.at,
             sentence=sentence,
             entity=notices.of_suite(suite, [line.alert for line in lines], reader),
-            links=(notices.link_to(suite),) if suite else (),
+            links=self._links(suite, lines),
             suite=SuiteFacts(run.name, len(results), failed, trigger),
             checks=tuple(self._check(line, run.event.at, reader) for line in lines),
         )
