@@ -1,6 +1,7 @@
 """Glossaries, terms and the like, and runbooks."""
 
 from tests.odd import check, table
+from tests.recipient_rows import row, set_rows
 
 SHOWN = "name kind isHandmade shape { description } parent { name } dataSource { oddrn }"
 
@@ -99,3 +100,13 @@ async def test_a_runbook_is_a_web_address_and_outlasts_reports(admin):
     assert await admin.entity("t", "runbookUrl") == {"runbookUrl": url}
     await admin.do("entityRunbookSet", url=None, **entity)
     assert await admin.entity("t", "runbookUrl") == {"runbookUrl": None}
+
+
+async def test_a_glossarys_recipient_hears_of_the_terms_of_its_subglossaries(notifying):
+    admin, hook, chain = notifying.admin, await notifying.webhook(), []
+    for kind, name in (("GLOSSARY", "Sales"), ("GLOSSARY", "Retention"), ("TERM", "Churn")):
+        given = {"kind": kind, "name": name, "parentId": chain[-1]["id"] if chain else None}
+        chain.append(await admin.do("entityCreate", "entity { id oddrn }", input=given))
+    await set_rows(admin, chain[0]["oddrn"], row("CHANGE", channelId=hook.id))
+    await admin.do("entityUpdate", id=chain[-1]["id"], input={"description": "Lost customers"})
+    assert await notifying.told(hook) == [("entity.changed", "Churn")]
