@@ -346,3 +346,24 @@ async def test_a_reported_suite_is_hidden_while_all_its_tests_are(admin):
     assert await ana.entity("suites/pay") is None
     await admin.ingest(in_suite("open", suite="pay"))
     assert await ana.entity("suites/pay", "name") == {"name": "pay"}
+
+
+@pytest.mark.parametrize("worse", "ab")
+async def test_a_check_that_gets_worse_is_told_at_once_whichever_leads_its_incident(
+    notifying, admin, worse
+):
+    results = {"a": FAIL, "b": FAIL, worse: WARN}
+    await ran(admin, **results)
+    await notifying.mailed()
+    await ran(admin, a=FAIL, b=FAIL)
+    assert await headlines(notifying) == [TWO_OF_TWO]
+    assert listed(notifying.mails[0])[0] == f"Failure, escalated: Test {worse} failed on orders."
+    assert await notifying.mailed(hours=2) == []
+
+
+async def test_a_check_that_fails_every_quarter_hour_for_a_day_is_told_once(notifying, admin):
+    told = []
+    for _ in range(96):
+        await ran(admin, a=FAIL)
+        told += await notifying.mailed(minutes=15)
+    assert told == ["team"]

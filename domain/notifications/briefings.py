@@ -197,7 +197,8 @@ class Briefings:
             return Reason.FLAPPING if before.flapping_id else self.at_once(briefing, run_bundle)
         if incident.acknowledged_at and not self.has_begun(briefing):
             return Reason.ACKNOWLEDGED
-        if listener and alert.id in (incident.root_id, thread_id):
+        # A check that got worse is its run's news, whichever check leads the incident.
+        if (was_told and run_bundle) or (listener and alert.id in (incident.root_id, thread_id)):
             return self.at_once(briefing, run_bundle)
         return self.follow_up(briefing, run_bundle)
 
