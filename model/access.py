@@ -5,6 +5,7 @@ from model.catalog import PrefixMapping
 from model.environments import PAUSED_AT_FIRST, split_environment
 from model.health import DEFAULT_FAILURE_THRESHOLD
 from model.values import Ids, Record, Value
+from model.watches import DEFAULT_DEVIATIONS
 
 
 class Role(StrEnum):
@@ -68,7 +69,7 @@ class Preferences(Record, frozen=True):
     source_failure_threshold: int = DEFAULT_FAILURE_THRESHOLD
     watches_duration: bool = True
     watches_overdue: bool = True
-    duration_deviations: float = 3.0
+    duration_deviations: float = DEFAULT_DEVIATIONS
     overdue_margin_percent: float = 25.0
     paused_environments: tuple[str, ...] = PAUSED_AT_FIRST
     prefix_mappings: tuple[PrefixMapping, ...] = ()
