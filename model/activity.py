@@ -110,7 +110,11 @@ class Facts(Value, frozen=True, omit_defaults=True):
     aspects: tuple[Aspect, ...] = ()
     # A suite's run has each status that any of its results has.
     statuses: tuple[RunStatus, ...] = ()
+    # Of the run that it reports. For an alert, only if the report of that run changed it.
     ended_at: datetime | None = None
+    # Of an alert that recurs: its occurrence before, and the later time at which it was raised.
+    # A rule that was made in between has passed over all of it so far.
+    unheard: tuple[datetime, datetime] | None = None
     # Failures in a row, after and before this result. None for one that decides nothing.
     streak: tuple[int, int] | None = None
     is_late: bool = False

@@ -1,5 +1,8 @@
 """Gives each event of a change its source, its kinds, and the facts that rules read."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -27,12 +30,14 @@ from model.events import (
 from model.halts import HaltConfig, MaintenanceWindow
 from model.incidents import IncidentEvent, TimelineKind
 from model.quality import QualityDrop
+from model.runs import Run
 from model.severity import Severity, worst
 from model.suites import SuiteRun
 from model.values import Ids
 
 _FIXED = (StatusReason.RECOVERED, StatusReason.RESOLVED_BY_HAND)
 _UNTOLD = (AlertEventKind.UPDATED, AlertEventKind.DELETED)
+_RECURRENCES = (AlertEventKind.RECURRED, AlertEventKind.ESCALATED)
 _WORKED = {
     TimelineKind.ACKNOWLEDGED: ActivityKind.INCIDENT_ACKNOWLEDGED,
     TimelineKind.ASSIGNED: ActivityKind.INCIDENT_ASSIGNED,
@@ -49,7 +54,25 @@ def _joined(*groups: Ids) -> Ids:
     return tuple(dict.fromkeys(each for group in groups for each in group))
 
 
-def _of_alert(change: AlertChange) -> _Meaning:
+def _end_of_run_behind(change: AlertChange, runs: Sequence[Run]) -> datetime | None:
+    """`runs` came in the same commit. Without one, the cause is another, such as a halt's end."""
+    alert = change.alert
+    if alert.status_reason is StatusReason.RECOVERED:
+        behind = [run for run in runs if run.status is RunStatus.SUCCESS]
+    else:
+        behind = [run for run in runs if run.is_failure and run.ran_at == alert.last_occurred_at]
+    return max((run.ended_at for run in behind if run.ended_at), default=None)
+
+
+def _unheard(change: AlertChange) -> tuple[datetime, datetime] | None:
+    alert, earlier = change.alert, change.earlier
+    if earlier and change.kind in _RECURRENCES and alert.type in OF_RESULTS:
+        span = (earlier.last_occurred_at, min(alert.created_at, alert.last_occurred_at))
+        return span if span[0] < span[1] and not change.is_history else None
+    return None
+
+
+def _of_alert(change: AlertChange, runs: Sequence[Run]) -> _Meaning:
     alert, kinds = change.alert, [ActivityKind[f"ALERT_{change.kind}"]]
     if change.ends_incident:
         is_fixed = alert.status_reason in _FIXED
@@ -63,6 +86,8 @@ def _of_alert(change: AlertChange) -> _Meaning:
         "incident_id": alert.incident_id,
         "is_news": alert.is_open and not (is_repeat or change.is_history),
         "is_late": change.is_history or change.is_old,
+        "ended_at": _end_of_run_behind(change, runs),
+        "unheard": _unheard(change),
         "assignee_id": change.assignee_id,
     }
     return _Meaning(None if is_untold else RuleSource.ALERT, tuple(kinds), facts)
@@ -113,6 +138,7 @@ class Annotator:
         self._facts: dict[Ids, Facts] = {(): NO_FACTS}
         self._above: dict[int, list[Entity]] = {}
         self._held_breaks: set[int | None] = set()
+        self._runs: defaultdict[tuple[int, AlertType], list[Run]] = defaultdict(list)
 
     def _ancestors(self, entity: Entity) -> list[Entity]:
         if entity.id not in self._above:
@@ -164,6 +190,7 @@ class Annotator:
     def _of_result(self, recorded: RunRecorded) -> _Meaning:
         run, entities = recorded.run, self._records.entities
         job = entities[run.job_id]
+        self._runs[job.id, run.type].append(run)
         settings = (each.severity or Severity.FAIL for each in entities.each(job.dataset_ids))
         facts = {
             "statuses": (run.status,),
@@ -207,8 +234,9 @@ class Annotator:
         match event.body:
             case RunRecorded() as recorded:
                 return self._of_result(recorded)
-            case AlertChange() as change:
-                return _of_alert(change)
+            case AlertChange(alert=alert) as change:
+                reporter_id = alert.test_id or alert.entity_id
+                return _of_alert(change, self._runs.get((reporter_id, alert.type), ()))
             case EntityChange(kind=EntityEventKind.PURGED, kinds=kinds, entity=entity):
                 before = self._before.entities[entity.id]
                 return _Meaning(source_of(before), kinds, asdict(self._of_entity(before)))

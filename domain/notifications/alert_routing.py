@@ -14,13 +14,14 @@ from domain.notifications.briefings import Briefings
 from domain.notifications.round import Round, Routing, Subject
 from domain.notifications.suite_messages import SuiteMessages
 from domain.notifications.verdicts import Circumstances
+from domain.rules.matching import is_first_word
 from domain.state.change import Change
 from model.activity import ActivityKind
 from model.alerts import Alert, Occurrence
 from model.events import AlertChange, AlertEventKind, Event
 from model.messages import NoticeKind
 from model.routing import Audience, DeferredAlert, Reason, Verdict
-from persistence import alerts, routing
+from persistence import alerts, log, routing
 
 DEFERRAL = timedelta(minutes=2)
 _OLD_FAILURES = "Earlier failures that are still open"
@@ -87,6 +88,8 @@ class AlertRouting:
         await self._load_occurrences(still_open)
         await self._briefings.load(still_open, [alert.id for alert in still_open])
         annotator = Annotator(self._round.store.mirror)
+        waited = await log.at(self._round.sql, [positions[alert.id] for alert in still_open])
+        raised_by_runs = {each.position for each in waited if each.facts.ended_at}
         for alert in sorted(still_open, key=lambda each: (self._follows(each), each.id)):
             change = AlertChange(AlertEventKind.OPENED, alert)
             at, position = self._round.now, positions[alert.id]
@@ -100,6 +103,8 @@ class AlertRouting:
                     body=change,
                 )
             )
+            if position in raised_by_runs:
+                event = replace(event, facts=replace(event.facts, ended_at=alert.last_occurred_at))
             self._failure(event, change, NoticeKind.OPENED, self._outside_runs, _OLD_FAILURES)
         await routing.undefer(self._round.sql, positions.keys() - halted)
 
@@ -115,6 +120,15 @@ class AlertRouting:
             self._round.notices.of_alert, kind, event.at, alert, self._latest(alert), note
         )
         return self._briefings.subject(alert, write)
+
+    def _unaware(self, event: Event, alert: Alert, of_rules: list[Audience]) -> list[Audience]:
+        """Those to whom a repeat is news, since their rule passed over the alert's opening."""
+        rules, listeners = self._records.rules, self._briefings.listeners[alert.id]
+        return [
+            each
+            for each in of_rules
+            if is_first_word(rules[each.rule_id or 0], event) and each.destination not in listeners
+        ]
 
     def _failure(
         self,
@@ -150,24 +164,32 @@ class AlertRouting:
                 alert, audience, alert.severity, bundle, change.is_flapping, is_urgent
             )
 
-        found = this_round.tell(
-            [
-                *this_round.audiences.of_failure(event.position, about, alert.severity),
-                *self._briefings.escalated_to(alert),
-                *this_round.of_rules(event),
-            ],
-            about,
-            Circumstances(
+        def tell(audiences: list[Audience], kind: NoticeKind, why: Reason | None) -> list[Verdict]:
+            circumstances = Circumstances(
                 this_round.is_sending,
                 alert.severity,
                 is_halted,
-                why_quiet,
+                why,
                 suite_reason=suites.why_quiet(alert),
-            ),
-            self._subject(event, alert, kind, change.note)._replace(title=title, arrange=arrange),
-        )
+            )
+            subject = self._subject(event, alert, kind, change.note)
+            found = this_round.tell(
+                audiences, about, circumstances, subject._replace(title=title, arrange=arrange)
+            )
+            suites.note(kind, alert, self._latest(alert), found)
+            return found
+
+        of_rules = this_round.of_rules(event)
+        unaware = self._unaware(event, alert, of_rules) if why_quiet is Reason.REPEAT else []
+        others = [
+            *this_round.audiences.of_failure(event.position, about, alert.severity),
+            *self._briefings.escalated_to(alert),
+            *(each for each in of_rules if each not in unaware),
+        ]
+        found = tell(others, kind, why_quiet)
+        if unaware:
+            found += tell(unaware, NoticeKind.OPENED, None)
         self._briefings.carry_on_flapping(alert, change.is_flapping)
-        suites.note(kind, alert, self._latest(alert), found)
         this_round.decide(event.position, kind, found, alert.id)
 
     def _ending(

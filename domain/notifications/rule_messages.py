@@ -108,7 +108,7 @@ class RuleMessages:
         if rule.digest:
             due_at = self._next_digest(rule.digest)
             way, title = Routing(f"rule:{rule.id}:{due_at}", None, due_at), rule.name
-        why_quiet = Reason.REPEAT if is_repeat(event) else None
+        why_quiet = Reason.REPEAT if is_repeat(rule, event) else None
         (verdict,) = this_round.tell(
             [audience],
             self._records.entities.each(event.entity_ids),

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from pyroaring import BitMap
 
 from domain.notifications.audiences import Audiences, of_channel, of_user
+from domain.rules.matching import is_first_word
 from domain.rules.offerings import OFFERINGS
 from domain.state.mirror import Mirror
 from model.access import Role
@@ -46,9 +47,13 @@ def asks_for(rule: Rule, kinds: Collection[ActivityKind]) -> bool:
     )
 
 
-def is_repeat(event: EventHead) -> bool:
+def is_news(rule: Rule, event: EventHead) -> bool:
+    return event.facts.is_news or is_first_word(rule, event)
+
+
+def is_repeat(rule: Rule, event: EventHead) -> bool:
     """Of an alert's event that a rule sends by itself: in a digest, or an ending by name."""
-    is_told = event.facts.is_news or event.kinds[0] in ENDINGS
+    is_told = is_news(rule, event) or event.kinds[0] in ENDINGS
     return event.source is RuleSource.ALERT and (event.facts.is_late or not is_told)
 
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
 from domain.rules.offerings import OFFERINGS
 from domain.rules.values import VALUES
 from domain.state.mirror import Mirror
-from model.activity import RuleSource
+from model.activity import ActivityKind, RuleSource
 from model.catalog import Direction
 from model.events import EventHead
 from model.rules import (
@@ -55,6 +56,17 @@ def _test(mirror: Mirror, condition: Condition) -> Callable[[EventHead], bool]:
         return _lineage_test(mirror, condition)
     listed, values_of, records = _listed(condition), VALUES[condition.kind], mirror.records
     return lambda event: not listed.isdisjoint(values_of(records, event))
+
+
+def is_first_word(rule: Rule, event: EventHead) -> bool:
+    """The alert was raised for a run from before the rule, and this is its first failure since."""
+    unheard = event.facts.unheard
+    return unheard is not None and unheard[0] < rule.created_at <= unheard[1]
+
+
+def _as_opening(event: EventHead) -> EventHead:
+    others = (each for each in event.kinds if each is not ActivityKind.ALERT_RECURRED)
+    return replace(event, kinds=(ActivityKind.ALERT_OPENED, *others))
 
 
 class _Step(NamedTuple):
@@ -110,6 +122,8 @@ class Matcher:
             or (event.facts.ended_at or event.at) < rule.created_at
         ):
             return _REFUSALS[RuleStage.TIME]
+        if event.facts.unheard and is_first_word(rule, event):
+            event = _as_opening(event)
         verdict = self._by_source
         for steps in self._groups:
             for holds, is_included, settles_on, verdicts in steps:
@@ -166,9 +180,10 @@ class RuleBook:
 
     def matching(self, event: EventHead) -> list[Rule]:
         found = set(self._unindexed.get(event.source, ()))
-        for kind, by_value in self._indexed.get(event.source, {}).items():
-            for value in by_value.keys() & VALUES[kind](self._records, event):
-                found.update(by_value[value])
+        for form in (event, _as_opening(event)) if event.facts.unheard else (event,):
+            for kind, by_value in self._indexed.get(event.source, {}).items():
+                for value in by_value.keys() & VALUES[kind](self._records, form):
+                    found.update(by_value[value])
         return sorted((m.rule for m in found if m.judge(event).is_match), key=lambda rule: rule.id)
 
 

@@ -13,7 +13,15 @@ from domain.notifications.audiences import Audiences
 from domain.notifications.briefings import next_digest
 from domain.notifications.verdicts import Circumstances, judge
 from domain.rules import schedules
-from domain.rules.destinations import ENDINGS, Destinations, Gist, gist_of, is_folded, is_repeat
+from domain.rules.destinations import (
+    ENDINGS,
+    Destinations,
+    Gist,
+    gist_of,
+    is_folded,
+    is_news,
+    is_repeat,
+)
 from domain.rules.matching import Matcher
 from model.activity import RuleSource
 from model.channels import ChannelKind
@@ -118,11 +126,11 @@ class Replay:
                     briefing.thread_id == event.facts.alert_id
                     and self._kind(destination).is_for_people
                 )
-                is_news = (is_first or not briefing.is_live) and self._ended_at.get(
+                is_told = (is_first or not briefing.is_live) and self._ended_at.get(
                     (incident_id, destination)
                 ) != event.at
                 self._briefings[incident_id, destination] = briefing
-                if not is_news:
+                if not is_told:
                     continue
                 self._ended_at[incident_id, destination] = event.at
             told.add(destination)
@@ -158,14 +166,16 @@ class Replay:
         self.samples.append(event.position)
         if is_folded(self._rule, event):
             self.is_estimate = True
-            for destination in self._to_tell(event, True) if event.facts.is_news else ():
+            for destination in self._to_tell(event, True) if is_news(self._rule, event) else ():
                 if (at := self._of_failure(event, destination)) == event.at:
                     self._count(event, destination)
                 elif at:
                     self.counts[destination][at.date()] += 1
         elif self._rule.digest:
-            self._in_next_digest(event, () if is_repeat(event) else self._to_tell(event, False))
-        elif not is_repeat(event):
+            self._in_next_digest(
+                event, () if is_repeat(self._rule, event) else self._to_tell(event, False)
+            )
+        elif not is_repeat(self._rule, event):
             for destination in self._to_tell(event, False):
                 if destination not in awaited:
                     self._count(event, destination)
