@@ -14,6 +14,7 @@ _OPEN = "{ alerts(filter: {statuses: [OPEN]}) { totalCount nodes { id severity s
 _QUERIES = {
     "/": _OPEN,
     "/alerts": _OPEN,
+    "/activity": "{ activity { nodes { at kind summary } } }",
     "/alerts/{id}": "{ node(id: %s) { ... on Alert { " + _ALERT + " } } }",
     "/incidents/{id}": "{ node(id: %s) { ... on Incident { " + _INCIDENT + " } } }",
     "/entities/{id}": "{ node(id: %s) { ... on Entity { " + _ENTITY + " } } }",

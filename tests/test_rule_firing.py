@@ -221,3 +221,15 @@ async def test_a_digest_comes_at_its_hour_in_its_time_zone(estate):
     (mail,) = await estate.mails(minutes=2)
     assert mail.text.splitlines()[:2] == ["Morning (3)", "2 failed, 1 succeeded"]
     assert await estate.mails(days=1) == []
+
+
+@pytest.mark.parametrize(("source", "path"), [("PIPELINE", "/activity"), ("ALERT", "/alerts")])
+async def test_see_all_leads_to_where_the_events_of_a_digest_are(estate, source, path):
+    ana = await estate.notifying.person("ana")
+    await add_rule(estate.admin, source, ana, digest={"cron": "0 * * * *", "timeZone": "UTC"})
+    await estate.fail("other", "report")
+    await estate.settle()
+    (mail,) = await estate.mails(hours=1)
+    (link,) = (line for line in mail.text.splitlines() if line.startswith("See all"))
+    assert link.endswith(path)
+    assert (await estate.admin.get(path)).is_redirect

@@ -13,6 +13,7 @@ from domain.notifications.audiences import Audiences
 from domain.notifications.notices import Reader
 from domain.notifications.vault import Vault
 from domain.state.store import Store
+from model.activity import RuleSource
 from model.channels import TARGET_TYPES, Channel
 from model.errors import CannotStart
 from model.messages import (
@@ -120,10 +121,11 @@ class Post:
             target = self.target_of(channel)
         else:
             target = self._mail_target(allowed[0].audience.address or "", allowed)
+        is_of_rules = any(it.event and it.event.source is not RuleSource.ALERT for it in notices)
         message = Message(
             id=self.message_id(first.message_id or first.id),
             notices=notices,
-            list_url=f"{self.base_url}/alerts",
+            list_url=f"{self.base_url}/{'activity' if is_of_rules else 'alerts'}",
             title=first.title,
         )
         if thread_id := composing.thread_of(members):
