@@ -11,6 +11,9 @@ from model.values import Ids, Value
 
 class Aspect(StrEnum):
     DEFINITION = "DEFINITION"
+    NAME = "NAME"
+    ROLE = "ROLE"
+    EMAIL = "EMAIL"
     COLUMNS = "COLUMNS"
     DESCRIPTION = "DESCRIPTION"
     METRICS = "METRICS"
@@ -107,6 +110,8 @@ class Facts(Value, frozen=True, omit_defaults=True):
     ancestor_ids: Ids = ()
     domains: tuple[str, ...] = ()
     dataset_ids: Ids = ()
+    # Only of a test or contract that has no owners of its own or of its suites.
+    dataset_owner_ids: Ids = ()
     aspects: tuple[Aspect, ...] = ()
     # A suite's run has each status that any of its results has.
     statuses: tuple[RunStatus, ...] = ()

@@ -64,13 +64,16 @@ expose_enum(
 )
 expose_enum(
     Aspect,
-    "What changed of an entity.",
+    "What changed of an entity or a user.",
     name="EntityAspect",
     DEFINITION="Anything that its source says of it, apart from metrics, owners and tags.",
+    NAME="Its name.",
+    ROLE="A user's role.",
+    EMAIL="A user's address.",
     COLUMNS="Its columns, or a topic's message schema.",
     DESCRIPTION="Its description.",
     METRICS="Its row count, metadata or reported figures.",
-    OWNERS="Its owners.",
+    OWNERS="Its owners, or those whom a user acts for.",
     TAGS="Its tags.",
     LINEAGE="Its inputs or outputs.",
     DATASETS="What it checks.",

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.checking import FAIL, PASS, in_suite, made, ran, relink
-from tests.odd import SOURCE, START, column, job, oddrn, run, stamp, table
+from tests.odd import SOURCE, START, check, column, job, oddrn, result, run, stamp, table
 
 FIELDS = "event kinds source summary changes statuses isBot isHeld actor { name } entity { name }"
 FEED = f"""query ($filter: ActivityFilter, $first: Int! = 200, $after: String) {{
@@ -209,3 +209,65 @@ async def test_the_subscription_gives_what_the_page_does_and_nothing_hidden(serv
     assert expected
     everything = str(await feed(ana))
     assert not any(word in everything for word in ("pay", "vault", "secret"))
+
+
+async def test_an_update_without_a_value_to_show_still_says_what_it_was(admin):
+    for before, after, expected in (
+        (table("t", "ab"), table("t", "ba"), "t changed: columns (reordered)."),
+        (table("u"), table("u") | {"name": "v"}, "v changed: name."),
+        (job("j", "a", sql="1"), job("j", "a", sql="2"), "j changed: lineage (SQL edited)."),
+        (job("k", "a"), job("k", "b"), "k changed: lineage (added, removed)."),
+    ):
+        await admin.ingest(before)
+        await admin.ingest(after)
+        assert (await latest(admin, kinds=["ENTITY_UPDATED"]))["summary"] == expected
+
+
+async def test_a_change_to_a_user_says_what_it_was(admin):
+    ana = await admin.new_user("ana")
+    for given, expected in (
+        ({"role": "ADMIN", "ownerNames": ["sales"]}, "User ana changed: role, owners."),
+        ({"email": "ana@example.com"}, "User ana changed: email."),
+        ({"isActive": False}, "User ana was deactivated."),
+        ({"isActive": True}, "User ana was activated."),
+    ):
+        await admin.do("userUpdate", id=ana.user_id, input=given)
+        assert (await latest(admin, sources=["USER"]))["summary"] == expected
+
+
+async def test_a_window_says_what_it_covers_and_that_it_was_ended(server, admin):
+    await admin.ingest(table("t", tags=["gold"]))
+    target = {"tagId": (await admin.named("tags"))["gold"]}
+    given = {"target": target, "until": {"duration": "HOUR"}, "reason": "Upgrade"}
+    window = await admin.do("maintenanceWindowCreate", "maintenanceWindow { id }", input=given)
+    server.clock.advance(minutes=5)
+    await admin.do("maintenanceWindowEnd", id=window["id"])
+    assert [each["summary"] for each in await feed(admin, kinds=["HALTS_CHANGED"])] == [
+        "A maintenance window on the tag gold is set from 2027-01-04 12:00 to "
+        "2027-01-04 13:00 UTC: Upgrade",
+        "The maintenance window on the tag gold was ended.",
+    ]
+
+
+async def test_the_end_of_an_alert_does_not_read_as_its_failure(admin):
+    await admin.ingest(run("load", "FAILED", 1))
+    (alert,) = await admin.alerts()
+    for mutation in ("alertResolve", "alertReopen"):
+        await admin.do(mutation, id=alert["id"])
+    assert [each["summary"] for each in await feed(admin, sources=["ALERT"])] == [
+        "Job load failed.",
+        "Resolved. Job load failed.",
+        "Reopened. Job load failed.",
+    ]
+
+
+async def test_a_checks_result_names_the_tables_that_the_reader_may_see(admin):
+    await admin.restrict("//vault")
+    await admin.ingest(table("//vault/pay"), source="//vault")
+    await admin.ingest(table("t"), check("filled", ["t", "//vault/pay"]))
+    await admin.ingest(result("filled", "FAILED", 1, reason="3 nulls"))
+    await admin.ingest(check("filled", ["t"]))
+    assert [
+        (await latest(reader, kinds=["RESULT_REPORTED"], sources=["TEST_CASE"]))["summary"]
+        for reader in (admin, await admin.new_user("ana"))
+    ] == ["Test filled failed on pay, t: 3 nulls", "Test filled failed on t: 3 nulls"]

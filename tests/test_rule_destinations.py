@@ -2,9 +2,9 @@
 
 from tests.checking import CRITICAL, FAIL, PASS, bodies, in_suite, made, ran
 from tests.incidents import SECRET, VAULT, actions
-from tests.odd import job, run, table
+from tests.odd import check, job, result, run, table
 from tests.recipient_rows import row, set_rows
-from tests.rules import FAILURES, add_rule, change_rule, has, heard, on
+from tests.rules import FAILURES, add_rule, backtest, change_rule, draft, has, heard, on
 
 OPENED_AND_OVER = [has(eventTypes=["ALERT_OPENED", "ALERT_RESOLVED_AUTOMATICALLY"])]
 
@@ -185,3 +185,35 @@ async def test_a_channel_that_shows_no_owners_gets_no_names_of_people(estate):
     await estate.work("incidentAssign", "clean", user, userId=user.user_id)
     (body,) = await bodies(estate.notifying, hook)
     assert ("assigned" in body["sentence"], "zelda" in str(body)) == (True, False)
+
+
+async def test_a_check_without_people_of_its_own_reaches_those_of_its_table(estate):
+    admin = estate.admin
+    await estate.notifying.person("ana", owners=["sales"])
+    await estate.notifying.person("bo", owners=["quality"])
+    await admin.ingest(
+        table("sold", owner="sales"),
+        check("unowned", ["sold"]),
+        check("owned", ["sold"], owner="quality"),
+    )
+    await set_rows(admin, "sold", row("QUALITY", email="reader@example.com"))
+    await add_rule(admin, "TEST_CASE", "OWNERS", "RECIPIENTS", **FAILURES)
+    for name, expected in (("unowned", ["ana", "reader"]), ("owned", ["bo", "reader"])):
+        await admin.ingest(result(name, "FAILED", estate.clock.now))
+        assert await estate.mailed() == expected
+
+
+async def test_a_backtest_does_not_name_the_people_of_a_checks_hidden_table(estate):
+    await estate.add_secret()
+    admin, hidden = estate.admin, f"{VAULT}/pay"
+    spy = await estate.notifying.person("spy", owners=["spies"])
+    await admin.ingest(table(hidden, owner="spies"), source=VAULT)
+    await set_rows(admin, hidden, row("QUALITY", userId=spy.user_id))
+    await admin.ingest(check("open", [hidden]), result("open", "FAILED", estate.clock.now))
+    await admin.ingest(check("open", ["orders"]))
+    rule = draft("TEST_CASE", "OWNERS", "RECIPIENTS", **FAILURES)
+    counts = [
+        (await backtest(viewer, rule))["messageCount"]
+        for viewer in (admin, await admin.new_user("out"))
+    ]
+    assert counts == [1, 0]

@@ -24,7 +24,8 @@ def column_changes(before: Sequence[Field] | None, after: Sequence[Field] | None
         "altered": [field for key, field in new.items() if old.get(key, field) != field],
         "added": [field for key, field in new.items() if key not in old],
     }
-    return "; ".join(f"{verb} {_names(each)}" for verb, each in groups.items() if each)
+    named = "; ".join(f"{verb} {_names(each)}" for verb, each in groups.items() if each)
+    return named or ("reordered" if list(old) != list(new) else "")
 
 
 def _names(fields: Sequence[Field]) -> str:
@@ -93,6 +94,8 @@ def describe(before: Entity | None, after: Entity) -> EntityChange:
             EntityEventKind.CREATED, after, (), created if after.declarations else ()
         )
     aspects = tuple(aspect for aspect, of in _ASPECTS.items() if of(before) != of(after))
+    if before.name != after.name and not (before.is_placeholder or after.is_placeholder):
+        aspects += (Aspect.NAME,)
     if before.is_deleted != after.is_deleted:
         kind = EntityEventKind.DELETED if after.is_deleted else EntityEventKind.RESTORED
         return EntityChange(kind, after, aspects, (_KINDS[kind],))

@@ -38,6 +38,12 @@ from model.values import Ids
 _FIXED = (StatusReason.RECOVERED, StatusReason.RESOLVED_BY_HAND)
 _UNTOLD = (AlertEventKind.UPDATED, AlertEventKind.DELETED)
 _RECURRENCES = (AlertEventKind.RECURRED, AlertEventKind.ESCALATED)
+_OF_USERS = {
+    Aspect.NAME: "name",
+    Aspect.ROLE: "role",
+    Aspect.EMAIL: "email",
+    Aspect.OWNERS: "owner_ids",
+}
 _WORKED = {
     TimelineKind.ACKNOWLEDGED: ActivityKind.INCIDENT_ACKNOWLEDGED,
     TimelineKind.ASSIGNED: ActivityKind.INCIDENT_ASSIGNED,
@@ -162,14 +168,17 @@ class Annotator:
         domains = [each for each in own if each.kind is EntityKind.DOMAIN] or [
             each for each in above if each.kind is EntityKind.DOMAIN
         ]
+        owner_ids = entity.owner_ids or _joined(*(each.owner_ids for each in suites))
+        datasets = self._records.entities.each(() if owner_ids else entity.dataset_ids)
         return Facts(
             name="" if entity.is_placeholder else entity.name,
             data_source_id=entity.home_id,
-            owner_ids=entity.owner_ids or _joined(*(each.owner_ids for each in suites)),
+            owner_ids=owner_ids,
             tag_ids=entity.tag_ids,
             ancestor_ids=tuple(dict.fromkeys(each.id for each in above)),
             domains=tuple(dict.fromkeys(each.name for each in domains)),
             dataset_ids=entity.dataset_ids,
+            dataset_owner_ids=_joined(*(each.owner_ids for each in datasets)),
         )
 
     def _of_entities(self, ids: Ids) -> Facts:
@@ -227,7 +236,13 @@ class Annotator:
             kind = (
                 ActivityKind.ENTITY_RESTORED if user.is_active else ActivityKind.ENTITY_SOFT_DELETED
             )
-        return _Meaning(RuleSource.USER, (kind,), {"name": user.name})
+        aspects = tuple(
+            aspect
+            for aspect, field in _OF_USERS.items()
+            if kind is ActivityKind.ENTITY_UPDATED
+            and getattr(before, field) != getattr(user, field)
+        )
+        return _Meaning(RuleSource.USER, (kind,), {"name": user.name, "aspects": aspects})
 
     def _meaning(self, event: Event) -> _Meaning | None:
         facts: dict[str, object]

@@ -16,8 +16,6 @@ from model.suites import SuiteRun
 
 
 def _sentence(event: Event, reader: Reader) -> str:
-    if isinstance(event.body, AlertChange) and not event.body.alert.is_open:
-        return f"Resolved. {summary_of(reader.sight, event)}"
     is_assigned = ActivityKind.INCIDENT_ASSIGNED in event.kinds and event.facts.assignee_id
     if is_assigned and not reader.shows_owners:
         entity = reader.sight.store.mirror.records.entities[event.entity_id or 0]

@@ -98,7 +98,8 @@ class Destinations:
 
     def _recipients(self, event: EventHead) -> Iterator[Audience]:
         records = self._records
-        for entity in records.entities.each(event.entity_ids):
+        datasets = (each for each in event.facts.dataset_ids if each not in self._hidden)
+        for entity in records.entities.each((*event.entity_ids, *datasets)):
             for row in records.recipient_config(entity.id).recipients:
                 yield from self._audiences.of_recipient(entity, row)
 
@@ -106,7 +107,10 @@ class Destinations:
         facts = event.facts
         match destination.relation:
             case Relation.OWNERS:
-                return self._of_owners(facts.owner_ids)
+                is_hidden = any(each in self._hidden for each in facts.dataset_ids)
+                return self._of_owners(
+                    facts.owner_ids or (() if is_hidden else facts.dataset_owner_ids)
+                )
             case Relation.DOWNSTREAM_OWNERS:
                 return self._of_owners(self._owners_below((*event.entity_ids, *facts.dataset_ids)))
             case Relation.RECIPIENTS:

@@ -65,6 +65,8 @@ class Replay:
                 event.entity_ids,
                 facts.data_source_id,
                 facts.owner_ids,
+                facts.dataset_ids,
+                facts.dataset_owner_ids,
                 facts.assignee_id,
                 facts.mentioned_ids,
             )
