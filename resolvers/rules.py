@@ -6,6 +6,7 @@ from domain.rules import backtest as backtesting
 from domain.rules import editing, explaining
 from domain.rules.checking import checked, field_of
 from domain.rules.offerings import OFFERINGS, Offering
+from domain.rules.warnings import KnownNames
 from model.access import User
 from model.channels import Channel
 from model.errors import Invalid
@@ -42,6 +43,12 @@ def user(context: Context, to: RuleDestination) -> User | None:
 
 def author(context: Context, rule: Rule) -> User | None:
     return context.records.users.get(rule.author_id)
+
+
+def warnings(context: Context, rule: Rule) -> list[str]:
+    return [
+        each.message for each in KnownNames(context.sight, context.records).doubts(rule.filters)
+    ]
 
 
 def offerings(context: Context, _: None) -> list[Offering]:

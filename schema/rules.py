@@ -77,6 +77,9 @@ class Rule(Node):
     is_on_change_only: bool = plain("Whether it passes over a result that is as the one before.")
     failures_in_a_row: int = plain("From how many failures in a row it fires.")
     digest: DigestSchedule | None = plain("Null if each event is sent at once.")
+    warnings: list[str] = computed(
+        rules.warnings, "A sentence for each name in its filters that is probably a mistake."
+    )
     author: User | None = computed(rules.author, "Who made it. They and admins see it.")
     created_at: datetime = plain("No run that ended before this fires it.")
 

@@ -4,7 +4,7 @@ import io
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from api.config_files import commands
@@ -14,7 +14,8 @@ from api.config_files.writing import write_file
 from domain.config.entries import Config, DestinationEntry, OwnershipEntry, RuleEntry
 from model.activity import RuleSource
 from model.rules import Clause, Condition, ConditionKind
-from tests.configuring import EXAMPLE, MAIL, attempt, effects, exported, problems, section
+from tests.configuring import EXAMPLE, MAIL, applied, attempt, effects, exported, problems, section
+from tests.odd import table
 
 CLAUSE = "rules:\n  - name: r\n    source: ALERT\n    destinations: {user: a}\n    filters:\n"
 LAUGHS = "x-0: &a0 [a, a, a, a, a, a, a, a, a, a]\n" + "".join(
@@ -58,6 +59,14 @@ MISTAKES = {
     "half a secret": ("channels:\n- name: a\n  teams:\n    url: hush/${A}\n", 4, "a secret"),
     "a secret for a mapping": ("channels:\n- name: a\n  teams: https://hush\n", 3, "a mapping"),
     "a secret for a key": ("channels:\n- name: a\n  teams: {url:https://hush}\n", 3, "this key"),
+    "a list without brackets": (MAIL + "    owners: sales, bi\n", 4, "[a, b]"),
+    "a list item out of line": (MAIL + "    owners:\n      - a\n       - b\n", 5, "Line up"),
+    "curly quotes": (MAIL + "    owners: [“sales”]\n", 4, "curly"),
+    "a cron with a star first": (CLAUSE + "    digest:\n      cron: */5 * * * *\n", 7, "Quote"),
+    "a cron with a comma": (CLAUSE + "    digest: {cron: 0 9,17 * * *}\n", 6, "comma"),
+    "a channel with a hash": (CLAUSE.replace("{user: a}", "\n      - channel: #data"), 5, "#"),
+    "a no-break space": (MAIL + "    isPaused:\xa0true\n    owners: a\n", 4, "no-break"),
+    "a code fence": (f"```yaml\n{MAIL}```\n", 1, "Markdown"),
     "deep nesting": ("\nrules: " + "[" * 30 + "]" * 30, 2, "nested more than 20"),
     "endless nesting": ("\nrules: " + "[" * 100_000, 2, "nest"),
     "aliases that multiply": (LAUGHS, 6, "500,000 values"),
@@ -87,6 +96,8 @@ def test_a_mistake_is_one_problem_on_its_line(text, line, words):
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"])).map(str.strip).filter(bool))
+@example("“sales”")
+@example("Smith, Jo")
 def test_any_name_is_read_as_it_was_written(name):
     clause = Clause(Condition(ConditionKind.TAG_NAMES, (name,)))
     to = (DestinationEntry(channel=name),)
@@ -116,6 +127,34 @@ async def test_names_that_look_like_other_things_stay_text(admin):
     assert [each["name"] for each in await section(admin, "channels")] == sorted(names)
     assert (await section(admin, "ownership"))[0]["owners"] == names
     assert await effects(admin, await exported(admin)) == {"unchanged": len(names) + 1}
+
+
+def test_quotes_or_a_dash_keep_a_name_with_a_comma_whole():
+    for written in ('"Smith, Jo"', "\n      - Smith, Jo"):
+        assert read_file(f"{MAIL}    owners: {written}").config.channels[0].owners == ("Smith, Jo",)
+
+
+async def test_a_name_that_matches_nothing_gets_a_note_on_its_line(admin):
+    await admin.ingest(table("t", owner="sales"))
+    filters = "      - ownerNames: [sales, Sales, bi]\n      - entityNames: shop.*\n"
+    file = (
+        CLAUSE.replace("user: a", "user: admin") + filters + "ownership: [{entity: t, owners: bi}]"
+    )
+    notes = (await applied(admin, file, dryRun=True))["notes"]
+    assert [(each["line"], each["message"]) for each in notes] == [
+        (6, "No owner is named 'Sales' yet. Did you mean 'sales'?"),
+        (
+            7,
+            "Names take no wildcards, so 'shop.*' matches only itself. "
+            "A name covers all beneath it.",
+        ),
+    ]
+
+
+async def test_an_owner_that_differs_from_another_only_in_case_gets_a_note(admin):
+    await admin.ingest(table("t", owner="sales"))
+    (note,) = (await applied(admin, "ownership: [{entity: t, owners: [Sales, bi]}]"))["notes"]
+    assert note["message"] == "The owner 'Sales' is new, and not the same as 'sales'."
 
 
 async def test_the_server_refuses_what_it_cannot_read(admin):

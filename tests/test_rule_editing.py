@@ -172,3 +172,24 @@ async def test_a_hidden_entity_is_refused_as_one_that_does_not_exist(admin):
     for name in ("pay", "nothing"):
         rule = draft("TABLE", filters=[has(downstreamOf=[f"{VAULT}/{name}"])])
         assert (await problem(outsider, rule))[1] == f"There is no entity '{VAULT}/{name}'."
+
+
+async def test_a_rule_warns_of_names_that_its_reader_knows_nothing_by(estate):
+    await estate.add_secret()
+    outsider = await estate.admin.new_user("out")
+    filters = [
+        has(ownerNames=["core", "spies", "finanse"]),
+        has("OR", tagNames=["gold"]),
+        has("OR", mentionedNames=["all", "core", "@out"]),
+        has("OR", dataSources=["//warehouse/host/a", VAULT]),
+    ]
+    rule = await add_rule(outsider, "ALL", filters=filters)
+    expected = [
+        "No owner is named 'spies' yet.",
+        "No owner is named 'finanse' yet. Did you mean 'finance'?",
+        "No tag is named 'gold' yet.",
+        "No user or owner is named '@out' yet. Did you mean 'out'?",
+        f"No data source is named '{VAULT}' yet.",
+    ]
+    assert (await outsider.node(rule, "Rule", "warnings"))["warnings"] == expected
+    assert (await estate.admin.node(rule, "Rule", "warnings"))["warnings"] == expected[1:4]

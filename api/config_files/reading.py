@@ -26,6 +26,8 @@ _WHOLE = re.compile(r"[+-]?[0-9]{1,9}")
 _NUMBER = re.compile(r"[+-]?([0-9]{1,20}\.?[0-9]{0,30}|\.[0-9]{1,30})([eE][+-]?[0-9]{1,3})?")
 # Looking for a near word is slow, and a file with this many problems needs no more hints.
 _MOST_HINTS = 100
+_CRON_STARTS = frozenset("0123456789")
+_QUOTE_COMMAS = "Within { }, quote a value that has a comma."
 
 
 class SuiteStatuses(Entry, frozen=True):
@@ -91,12 +93,16 @@ class _Reader:
             elif key:
                 found[key] = child
             elif not (is_top and written.startswith("x-")):
-                hint = self._hint(written, known)
+                is_rest_of_value = child.is_null and written[:1] in _CRON_STARTS
+                hint = _QUOTE_COMMAS if is_rest_of_value else self._hint(written, known)
                 self._refuse(line, f"There is no place here for {named_key(written)}. {hint}")
         return found
 
     def _one_of(self, node: Node, given: Collection[str], keys: Collection[str]) -> None:
-        if sum(key in given for key in keys) != 1:
+        count = sum(key in given for key in keys)
+        if count == 0 and (empty := next((key for key in keys if node.child(key)), None)):
+            self._refuse(node.line, f"`{empty}` is empty. Quote a value that starts with #.")
+        elif count != 1:
             self._refuse(node.line, f"Give exactly one of {', '.join(keys)}.")
 
     def _entry(self, node: Node, entry_type: type[Value]) -> Any:
@@ -172,6 +178,9 @@ class _Reader:
 
     def read(self, node: Node, expected: Any, key: str) -> Any:
         if get_origin(expected) is tuple:
+            if node.is_bare and "," in node.value:
+                message = f"Write several `{key}` as [a, b], or quote one that has a comma."
+                return self._refuse(node.line, message)
             return tuple(self.read(each, get_args(expected)[0], key) for each in _items(node))
         options = get_args(expected) if isinstance(expected, UnionType) else (expected,)
         expected = next(each for each in options if each is not NoneType)

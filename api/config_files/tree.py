@@ -14,6 +14,7 @@ MAX_DEPTH = 20
 MAX_VALUES = 500_000
 # A long text counts as several values, so that aliases cannot multiply it either.
 _CHARACTERS_A_VALUE = 100
+CURLY_QUOTES = tuple("\u201c\u201e\u2018")
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map")))
 _REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]{0,999})\}")
@@ -39,6 +40,8 @@ class Node:
     # A mapping gives the line of each key beside its value.
     value: "str | list[Node] | dict[str, tuple[int, Node]]"
     is_null: bool = False
+    # Text that was written without quotes.
+    is_bare: bool = False
 
     @property
     def variable(self) -> str | None:
@@ -142,12 +145,21 @@ class _Composer:
                 raise Unreadable(line, "No anchor of this name ends above. Quote text with a *.")
             node, count = self._anchors[event.anchor]
             self._add(count, line)
-            return Node(line, node.value, node.is_null)
+            return Node(line, node.value, node.is_null, node.is_bare)
         if event.tag not in _TAGS:
             self.problems.append(Problem(line, "Tags are not read. Quote text that starts with !."))
         if isinstance(event, yaml.ScalarEvent):
             self._add(1 + len(event.value) // _CHARACTERS_A_VALUE, line)
-            node = Node(line, event.value, not (event.style or event.tag) and event.value in _NULLS)
+            is_bare = not (event.style or event.tag)
+            node = Node(line, event.value, is_bare and event.value in _NULLS, is_bare)
+            if is_bare and event.end_mark.line >= line and " - " in event.value:
+                message = "A `-` below is read as part of this text. Line up the items of a list."
+                self.problems.append(Problem(line, message))
+            elif is_bare and event.value.startswith(CURLY_QUOTES):
+                message = (
+                    "These are curly quotes, which would be part of the text. Use straight ones."
+                )
+                self.problems.append(Problem(line, message))
         elif depth >= MAX_DEPTH:
             raise Unreadable(line, f"This is nested more than {MAX_DEPTH} deep.")
         else:
@@ -174,6 +186,12 @@ def _syntax_error(error: Any, text: str) -> Unreadable:
         message += ". Indent with spaces, not tabs"
     elif "${" in written and "flow" in (error.context or ""):
         message += '. Within { }, write "${NAME}" in quotes'
+    elif any("\xa0" in each for each in lines[max(mark.line - 1, 0) : mark.line + 1]):
+        message += ". This line or the one above has a no-break space (U+00A0). Use a plain one"
+    elif written.startswith("```"):
+        message += ". Remove the lines of Markdown around it"
+    elif "alias" in (error.context or ""):
+        message += ". Quote text that starts with *"
     return Unreadable(min(mark.line + 1, len(lines)), message + ".")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from api.config_files.reading import FLAGS, SuiteStatuses, fields_of
+from api.config_files.tree import CURLY_QUOTES
 from domain.config.describing import name_of
 from domain.config.draft import Difference
 from domain.config.entries import Config, Entry, Secret
@@ -62,11 +63,17 @@ def _represent_list(dumper: Any, items: list[Any]) -> Any:
     return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=is_short)
 
 
+def _represent_text(dumper: Any, text: str) -> Any:
+    style = '"' if text.startswith(CURLY_QUOTES) else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
 class _Dumper(_DUMPER):  # type: ignore[misc, valid-type]
     pass
 
 
 _Dumper.add_representer(list, _represent_list)
+_Dumper.add_representer(str, _represent_text)
 
 
 def write_file(config: Config) -> bytes:

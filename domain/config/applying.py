@@ -18,6 +18,7 @@ from domain.notifications.post import Post
 from domain.quality.suite_settings import require_suite, set_policy
 from domain.rules import editing
 from domain.rules.checking import NAMING_ENTITIES
+from domain.rules.warnings import KnownNames
 from model.catalog import Entity
 from model.errors import LimitExceeded, Unavailable
 from model.rules import Clause, DigestSchedule, Rule, RuleDestination
@@ -102,6 +103,14 @@ async def _apply_rules(draft: Draft, entries: Mapping[int, RuleEntry], prunes: b
             )
 
 
+def _note_doubts(draft: Draft, entries: Mapping[int, RuleEntry]) -> None:
+    known = KnownNames(draft.viewer.sight, draft.records)
+    for n, entry in entries.items():
+        with draft.at("rules", n):
+            for doubt in known.doubts(entry.filters):
+                draft.note(doubt.message, "filters", str(doubt.filter_index))
+
+
 def _save_policy(draft: Draft, suite: Entity, entry: PolicyEntry) -> None:
     before = after = draft.records.suite_policy(suite.id)
     ids = (draft.channel_id(name, "channels", str(n)) for n, name in enumerate(entry.channels))
@@ -141,6 +150,7 @@ async def _apply_owners(draft: Draft, entries: Mapping[int, OwnershipEntry], pru
         with draft.at("ownership", n):
             entity = draft.entity(entry.entity, "entity")
             draft.claim("ownership", entity.id, "entity")
+            draft.note_near_owners(entry.owners)
             _save_owners(draft, entity, entry.owners)
     for entity in draft.change.mirror.records.entities if prunes else ():
         if entity.assigned_owner_ids and not draft.is_claimed("ownership", entity.id):
@@ -179,6 +189,8 @@ async def apply(
                 await _apply_policies(draft, config.suite_policies, prunes)
             if config.ownership is not None:
                 await _apply_owners(draft, config.ownership, prunes)
+            # Last, since the other sections make owners.
+            _note_doubts(draft, config.rules or {})
             if prunes:
                 channels.refuse_orphans()
             if len(draft.outcome.differences) > MAX_CHANGES:

@@ -1,6 +1,6 @@
 """One file on its way into a transaction: what its names stand for, and what has come of it."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -59,6 +59,7 @@ class Draft:
             c.name.casefold(): c.id for c in self.records.channels if not c.is_deleted
         }
         self.user_ids = {user.name.casefold(): user.id for user in self.records.users}
+        self._owner_names = {owner.name.casefold(): owner.name for owner in self.records.owners}
         self._claimed: set[tuple[str, Hashable]] = set()
         self._at: Path = ()
 
@@ -74,6 +75,14 @@ class Draft:
 
     def note(self, message: str, *field: str) -> None:
         self.outcome.notes.append(Remark((*self._at, *field), message))
+
+    def note_near_owners(self, names: Iterable[str]) -> None:
+        """Call it before they are made."""
+        for name in names:
+            near = self._owner_names.setdefault(name.casefold(), name)
+            if near != name and self.records.owners.find(name) is None:
+                message = f"The owner {quoted(name)} is new, and not the same as {quoted(near)}."
+                self.note(message, "owners")
 
     def claim(self, section: str, key: Hashable, *field: str) -> None:
         if self.is_claimed(section, key):
