@@ -11,6 +11,9 @@ from model.values import Ids, Value
 
 class Aspect(StrEnum):
     DEFINITION = "DEFINITION"
+    NAME = "NAME"
+    ROLE = "ROLE"
+    EMAIL = "EMAIL"
     COLUMNS = "COLUMNS"
     DESCRIPTION = "DESCRIPTION"
     METRICS = "METRICS"
@@ -109,10 +112,16 @@ class Facts(Value, frozen=True, omit_defaults=True):
     ancestor_ids: Ids = ()
     domains: tuple[str, ...] = ()
     dataset_ids: Ids = ()
+    # Only of a test or contract that has no owners of its own or of its suites.
+    dataset_owner_ids: Ids = ()
     aspects: tuple[Aspect, ...] = ()
     # A suite's run has each status that any of its results has.
     statuses: tuple[RunStatus, ...] = ()
+    # Of the run that it reports. For an alert, only if the report of that run changed it.
     ended_at: datetime | None = None
+    # Of an alert that recurs: its occurrence before, and the later time at which it was raised.
+    # A rule that was made in between has passed over all of it so far.
+    unheard: tuple[datetime, datetime] | None = None
     # Failures in a row, after and before this result. None for one that decides nothing.
     streak: tuple[int, int] | None = None
     is_late: bool = False

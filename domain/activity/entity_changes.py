@@ -24,7 +24,8 @@ def column_changes(before: Sequence[Field] | None, after: Sequence[Field] | None
         "altered": [field for key, field in new.items() if old.get(key, field) != field],
         "added": [field for key, field in new.items() if key not in old],
     }
-    return "; ".join(f"{verb} {_names(each)}" for verb, each in groups.items() if each)
+    named = "; ".join(f"{verb} {_names(each)}" for verb, each in groups.items() if each)
+    return named or ("reordered" if list(old) != list(new) else "")
 
 
 def _names(fields: Sequence[Field]) -> str:
@@ -109,6 +110,8 @@ def describe(before: Entity | None, after: Entity) -> EntityChange:
     if after.merged_into_id:
         return EntityChange(EntityEventKind.DELETED, after)
     aspects = _aspects(before, after)
+    if before.name != after.name and not (before.is_placeholder or after.is_placeholder):
+        aspects += (Aspect.NAME,)
     if before.is_deleted != after.is_deleted:
         kind = EntityEventKind.DELETED if after.is_deleted else EntityEventKind.RESTORED
         return EntityChange(kind, after, aspects, (_KINDS[kind],))

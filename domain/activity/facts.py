@@ -1,5 +1,8 @@
 """Gives each event of a change its source, its kinds, and the facts that rules read."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -28,12 +31,20 @@ from model.events import (
 from model.halts import HaltConfig, MaintenanceWindow
 from model.incidents import IncidentEvent, TimelineKind
 from model.quality import QualityDrop
+from model.runs import Run
 from model.severity import Severity, worst
 from model.suites import SuiteRun
 from model.values import Ids
 
 _FIXED = (StatusReason.RECOVERED, StatusReason.RESOLVED_BY_HAND)
 _UNTOLD = (AlertEventKind.UPDATED, AlertEventKind.DELETED)
+_RECURRENCES = (AlertEventKind.RECURRED, AlertEventKind.ESCALATED)
+_OF_USERS = {
+    Aspect.NAME: "name",
+    Aspect.ROLE: "role",
+    Aspect.EMAIL: "email",
+    Aspect.OWNERS: "owner_ids",
+}
 _WORKED = {
     TimelineKind.ACKNOWLEDGED: ActivityKind.INCIDENT_ACKNOWLEDGED,
     TimelineKind.ASSIGNED: ActivityKind.INCIDENT_ASSIGNED,
@@ -50,7 +61,25 @@ def _joined(*groups: Ids) -> Ids:
     return tuple(dict.fromkeys(each for group in groups for each in group))
 
 
-def _of_alert(change: AlertChange) -> _Meaning:
+def _end_of_run_behind(change: AlertChange, runs: Sequence[Run]) -> datetime | None:
+    """`runs` came in the same commit. Without one, the cause is another, such as a halt's end."""
+    alert = change.alert
+    if alert.status_reason is StatusReason.RECOVERED:
+        behind = [run for run in runs if run.status is RunStatus.SUCCESS]
+    else:
+        behind = [run for run in runs if run.is_failure and run.ran_at == alert.last_occurred_at]
+    return max((run.ended_at for run in behind if run.ended_at), default=None)
+
+
+def _unheard(change: AlertChange) -> tuple[datetime, datetime] | None:
+    alert, earlier = change.alert, change.earlier
+    if earlier and change.kind in _RECURRENCES and alert.type in OF_RESULTS:
+        span = (earlier.last_occurred_at, min(alert.created_at, alert.last_occurred_at))
+        return span if span[0] < span[1] and not change.is_history else None
+    return None
+
+
+def _of_alert(change: AlertChange, runs: Sequence[Run]) -> _Meaning:
     alert, kinds = change.alert, [ActivityKind[f"ALERT_{change.kind}"]]
     if change.ends_incident:
         is_fixed = alert.status_reason in _FIXED
@@ -65,6 +94,8 @@ def _of_alert(change: AlertChange) -> _Meaning:
         "incident_id": alert.incident_id,
         "is_news": alert.is_open and not (is_repeat or change.is_history),
         "is_late": change.is_history or change.is_old,
+        "ended_at": _end_of_run_behind(change, runs),
+        "unheard": _unheard(change),
         "assignee_id": change.assignee_id,
     }
     return _Meaning(None if is_untold else RuleSource.ALERT, tuple(kinds), facts)
@@ -115,6 +146,7 @@ class Annotator:
         self._facts: dict[Ids, Facts] = {(): NO_FACTS}
         self._above: dict[int, list[Entity]] = {}
         self._held_breaks: set[int | None] = set()
+        self._runs: defaultdict[tuple[int, AlertType], list[Run]] = defaultdict(list)
 
     def _ancestors(self, entity: Entity) -> list[Entity]:
         if entity.id not in self._above:
@@ -138,15 +170,18 @@ class Annotator:
         domains = [each for each in own if each.kind is EntityKind.DOMAIN] or [
             each for each in above if each.kind is EntityKind.DOMAIN
         ]
+        owner_ids = entity.owner_ids or _joined(*(each.owner_ids for each in suites))
+        datasets = self._records.entities.each(() if owner_ids else entity.dataset_ids)
         return Facts(
             name="" if entity.is_placeholder else entity.name,
             data_source_id=entity.home_id,
             environment=self._records.environment_of(entity),
-            owner_ids=entity.owner_ids or _joined(*(each.owner_ids for each in suites)),
+            owner_ids=owner_ids,
             tag_ids=entity.tag_ids,
             ancestor_ids=tuple(dict.fromkeys(each.id for each in above)),
             domains=tuple(dict.fromkeys(each.name for each in domains)),
             dataset_ids=entity.dataset_ids,
+            dataset_owner_ids=_joined(*(each.owner_ids for each in datasets)),
         )
 
     def _of_entities(self, ids: Ids) -> Facts:
@@ -168,6 +203,7 @@ class Annotator:
     def _of_result(self, recorded: RunRecorded) -> _Meaning:
         run, entities = recorded.run, self._records.entities
         job = entities[run.job_id]
+        self._runs[job.id, run.type].append(run)
         settings = (each.severity or Severity.FAIL for each in entities.each(job.dataset_ids))
         facts = {
             "environment": environment_of(job.oddrn),
@@ -206,15 +242,22 @@ class Annotator:
             kind = (
                 ActivityKind.ENTITY_RESTORED if user.is_active else ActivityKind.ENTITY_SOFT_DELETED
             )
-        return _Meaning(RuleSource.USER, (kind,), {"name": user.name})
+        aspects = tuple(
+            aspect
+            for aspect, field in _OF_USERS.items()
+            if kind is ActivityKind.ENTITY_UPDATED
+            and getattr(before, field) != getattr(user, field)
+        )
+        return _Meaning(RuleSource.USER, (kind,), {"name": user.name, "aspects": aspects})
 
     def _meaning(self, event: Event) -> _Meaning | None:
         facts: dict[str, object]
         match event.body:
             case RunRecorded() as recorded:
                 return self._of_result(recorded)
-            case AlertChange() as change:
-                return _of_alert(change)
+            case AlertChange(alert=alert) as change:
+                reporter_id = alert.test_id or alert.entity_id
+                return _of_alert(change, self._runs.get((reporter_id, alert.type), ()))
             case EntityChange(kind=EntityEventKind.PURGED, kinds=kinds, entity=entity):
                 before = self._before.entities[entity.id]
                 return _Meaning(source_of(before), kinds, asdict(self._of_entity(before)))
