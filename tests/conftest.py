@@ -16,6 +16,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--heavy", action="store_true", help="also run the tests of slow programs")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("heavy"):
+        heavy = [item for item in items if item.get_closest_marker("heavy")]
+        config.hook.pytest_deselected(items=heavy)
+        items[:] = [item for item in items if item not in heavy]
+
+
 class Postgres:
     def __init__(self, dsn, connection):
         self._dsn = dsn
@@ -54,9 +65,13 @@ async def sql(dsn):
 
 
 @pytest.fixture
-async def start_server(dsn, caplog):
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+async def start_server(dsn, clock, caplog):
     """Starts replicas on one database and one clock. An error that one logs fails the test."""
-    clock = Clock()
     async with AsyncExitStack() as stack:
         yield lambda **settings: stack.enter_async_context(running_server(dsn, clock, **settings))
     logged = caplog.get_records("call")

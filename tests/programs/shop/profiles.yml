@@ -7,7 +7,7 @@ shop:
       port: "{{ env_var('SHOP_PORT') | as_number }}"
       user: shop
       password: ""
-      dbname: "{{ env_var('SHOP_DATABASE') }}"
+      dbname: shop
       schema: analytics
       threads: 2
     dev:

@@ -1,3 +1,4 @@
+# Tests are written in the older way, since odd-dbt runs this project on dbt 1.7.
 version: 2
 
 groups:
@@ -16,7 +17,7 @@ sources:
           error_after: {count: 1, period: day}
         columns:
           - name: id
-            data_tests: [not_null]
+            tests: [not_null]
 
 models:
   - name: stg_orders
@@ -33,14 +34,14 @@ models:
     columns:
       - name: order_id
         description: The shop's number for the order.
-        data_tests: [unique, not_null]
+        tests: [unique, not_null]
       - name: customer_id
-        data_tests:
+        tests:
           - relationships:
               to: ref('customers')
               field: customer_id
       - name: status
-        data_tests:
+        tests:
           - accepted_values:
               values: [placed, paid, returned]
               config:
@@ -52,7 +53,7 @@ models:
       tags: [daily]
     columns:
       - name: customer_id
-        data_tests: [unique]
+        tests: [unique]
 
 unit_tests:
   - name: only_paid_orders_count
