@@ -31,6 +31,14 @@ class Mail:
         return self.message.get_body(["html"]).get_content()
 
 
+class _Session(SMTP):
+    def connection_made(self, transport):
+        """One that was accepted just as the receiver stopped would otherwise stay open."""
+        super().connection_made(transport)
+        if self.event_handler.is_stopped:
+            transport.abort()
+
+
 class MailReceiver(Receiver):
     """A real SMTP server, whose `url` suits TOCSIN_SMTP_URL. `accepted` has a Mail for each.
 
@@ -47,6 +55,7 @@ class MailReceiver(Receiver):
         self._tls = tls and server_tls(certificate_for)
         self._login = login
         self._sessions = []
+        self.is_stopped = False
 
     async def __aenter__(self):
         is_implicit = self._mode == "implicit"
@@ -59,6 +68,7 @@ class MailReceiver(Receiver):
         return self
 
     async def __aexit__(self, *_):
+        self.is_stopped = True
         self._server.close()
         for session in self._sessions:
             if session.transport:
@@ -67,7 +77,7 @@ class MailReceiver(Receiver):
 
     def _session(self):
         starts_tls = self._mode == "starttls"
-        session = SMTP(
+        session = _Session(
             self,
             hostname="receiver.test",
             tls_context=self._tls if starts_tls else None,
