@@ -90,12 +90,6 @@ async def odd(warehouse, program):
 
 
 @pytest.fixture
-async def openlineage(program):
-    """A `python` whose `OpenLineageClient()` sends to the server."""
-    return _with_openlineage(await program("openlineage"))
-
-
-@pytest.fixture
 async def airflow(program, server):
     """An Airflow with the DAGs of `dags/`, ready for `await airflow.start(**settings)`."""
     return Airflow(await program("airflow"), server.http)
