@@ -8,14 +8,15 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from api.config_files.routes import CONFIG_FILE_ROUTES
+from api.console import CONSOLE_ROUTES
 from api.export import export_alerts
 from api.graphql import GraphQLEndpoint
 from api.ingestion.routes import ROUTES
-from api.links import LINK_ROUTES
 from api.odd_rest.routes import ODD_ROUTES
 from api.recipient_files.routes import RECIPIENT_FILE_ROUTES
 from api.replies import error_reply, json_reply
 from api.settings import Settings
+from api.sign_in import SIGN_IN_ROUTES
 from api.unsubscribe import unsubscribe_page
 from domain.service import Service
 from model.errors import TocsinError
@@ -65,7 +66,8 @@ def create_app(service: Service, settings: Settings) -> Starlette:
             Route("/unsubscribe/{sealed:path}", unsubscribe_page, methods=["GET", "POST"]),
             Route("/healthz", _is_alive),
             Route("/readyz", _is_ready),
-            *LINK_ROUTES,
+            *SIGN_IN_ROUTES,
+            *CONSOLE_ROUTES,
         ],
         middleware=middleware,
         exception_handlers=dict.fromkeys(

@@ -79,6 +79,22 @@ def token(
 
 
 @app.command()
+def invite() -> None:
+    """Print a link that signs an admin in, to choose a new password. It needs the database."""
+    from api.server import store_for
+    from domain.access.signing_in import invite_an_admin
+    from domain.notifications.address import PublicAddress
+
+    async def main(settings: "Settings") -> None:
+        async with store_for(settings) as store:
+            listening = f"http://{settings.host}:{settings.port}"
+            address = PublicAddress(store, settings.base_url, listening)
+            typer.echo(address.url + await invite_an_admin(store))
+
+    _run(main)
+
+
+@app.command()
 def schema() -> None:
     """Print the GraphQL schema."""
     from schema.root import build_schema

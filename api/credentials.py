@@ -1,5 +1,14 @@
 from base64 import b64decode
 from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from starlette.requests import HTTPConnection
+
+from domain.service import Service
+from model.errors import Forbidden
+
+# No form can send it, and no other origin's script without a preflight that allows no cookies.
+CSRF_HEADER = "x-tocsin-console"
 
 
 def secret_in(headers: Mapping[str, object]) -> str | None:
@@ -16,3 +25,37 @@ def secret_in(headers: Mapping[str, object]) -> str | None:
         except ValueError:
             return None
     return None
+
+
+def cookie_name(connection: HTTPConnection) -> str:
+    """A browser shares cookies among a host's ports, and a demo may run beside the real thing."""
+    port = connection.headers.get("host", "").rpartition("]")[2].partition(":")[2]
+    return f"tocsin_session_{port}" if port.isdecimal() else "tocsin_session"
+
+
+def is_from_the_console(connection: HTTPConnection) -> bool:
+    """Whether a page of Tocsin's own origin made the request."""
+    service: Service = connection.app.state.service
+    headers = connection.headers
+    if connection.scope["type"] == "http":
+        if connection.scope["method"] in ("GET", "HEAD"):
+            return headers.get("sec-fetch-site", "none") in ("same-origin", "none")
+        if CSRF_HEADER not in headers:
+            return False
+    ours = (headers.get("host"), urlsplit(service.post.address.url).netloc)
+    return headers.get("origin", "").partition("://")[2] in ours
+
+
+def secret_of_user(connection: HTTPConnection) -> str | None:
+    """For the paths that the console calls: a header's token, else the session's cookie."""
+    if secret := secret_in(connection.headers):
+        return secret
+    cookie = connection.cookies.get(cookie_name(connection))
+    return cookie if cookie and is_from_the_console(connection) else None
+
+
+def require_the_console(connection: HTTPConnection) -> None:
+    if not is_from_the_console(connection):
+        raise Forbidden(
+            "Only Tocsin's own pages may ask this. Behind a proxy, set TOCSIN_BASE_URL."
+        )

@@ -23,7 +23,7 @@ from strawberry.subscriptions import (
 from strawberry.types.unset import UNSET, UnsetType
 
 from api.bodies import read_body, storable_json
-from api.credentials import secret_in
+from api.credentials import secret_in, secret_of_user
 from api.replies import STATUSES, json_reply
 from domain.service import Service
 from model.errors import TocsinError
@@ -141,7 +141,7 @@ class GraphQLEndpoint(GraphQL[Connection, None]):
             await response(scope, receive, send)
 
     async def get_context(self, request: HTTPConnection, response: object) -> Connection:
-        connection = Connection(self._service, secret_in(request.headers))
+        connection = Connection(self._service, secret_of_user(request))
         if isinstance(request, Request):
             connection.can_stream = bool(self._get_stream_transport_from_headers(request.headers))
             is_page = self.should_render_graphql_ide(self.request_adapter_class(request))

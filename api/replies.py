@@ -13,6 +13,7 @@ STATUSES = {
     "FORBIDDEN": 403,
     "NOT_FOUND": 404,
     "LIMIT_EXCEEDED": 413,
+    "THROTTLED": 429,
     "UNAVAILABLE": 503,
 }
 _HEADERS = {401: {"WWW-Authenticate": 'Bearer realm="tocsin"'}, 503: {"Retry-After": "1"}}

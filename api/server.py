@@ -14,7 +14,9 @@ from api.app import create_app
 from api.secret_key import secret_key
 from api.settings import Settings
 from channels.outbound import Outbound
+from domain.access.signing_in import can_an_admin_sign_in, invite_an_admin
 from domain.access.tokens import set_up_admin
+from domain.notifications.address import PublicAddress
 from domain.notifications.post import Post
 from domain.notifications.vault import Vault
 from domain.service import Service, open_store
@@ -63,8 +65,9 @@ def address_of(listener: socket.socket) -> str:
 async def service_for(store: Store, settings: Settings, listener: socket.socket) -> Service:
     smtp_url = settings.smtp_url.get_secret_value() if settings.smtp_url else None
     outbound = Outbound(settings.outbound_allow, smtp_url, settings.mail_from)
-    vault, base_url = Vault(secret_key(settings)), settings.base_url or address_of(listener)
-    post = await Post.open(store, outbound, vault, base_url, settings.notifications)
+    address = PublicAddress(store, settings.base_url, address_of(listener))
+    vault = Vault(secret_key(settings))
+    post = await Post.open(store, outbound, vault, address, settings.notifications)
     return Service(store, settings.retention, post)
 
 
@@ -120,9 +123,13 @@ async def serve(settings: Settings) -> None:
             configured = settings.admin_token.get_secret_value() if settings.admin_token else None
             secret = await set_up_admin(store, configured and configured.strip())
             async with serving(service, settings, listener):
-                lines = [f"Tocsin is running at {service.post.base_url}"]
+                lines = [f"Tocsin is running at {service.post.address.url}"]
                 if secret:
                     lines.append(f"Admin token, shown only this once: {secret}")
+                # Whoever configures a token keeps secrets out of the output.
+                if not (configured or await can_an_admin_sign_in(store)):
+                    link = service.post.address.url + await invite_an_admin(store)
+                    lines.append(f"Open this link to sign in, once: {link}")
                 print(*lines, sep="\n", flush=True)
                 # The mirror is large and long-lived, and each full collection would walk it.
                 gc.freeze()

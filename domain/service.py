@@ -60,7 +60,7 @@ class Service:
         self.retention = retention
         self.post = post
         self.dispatcher = Dispatcher(store, post)
-        self.router = Router(store, post.base_url, post.is_sending, self.dispatcher.wake)
+        self.router = Router(store, post.address, post.is_sending, self.dispatcher.wake)
         self.intake = Intake(store)
         self.feed = Feed(store)
         self.source_watch = SourceWatch(store)

@@ -46,6 +46,8 @@ class Token(Record, frozen=True):
     is_from_environment: bool = False
     # All that it reports is of this environment, whatever the request says.
     environment: str | None = None
+    # Made by signing in, and kept in a browser's cookie.
+    is_of_a_browser: bool = False
 
     def covers(self, source_oddrn: str | None) -> bool:
         """A source is covered in each of its environments."""
@@ -73,6 +75,8 @@ class Preferences(Record, frozen=True):
     overdue_margin_percent: float = 25.0
     paused_environments: tuple[str, ...] = PAUSED_AT_FIRST
     prefix_mappings: tuple[PrefixMapping, ...] = ()
+    # The address that people use, unless TOCSIN_BASE_URL gives it.
+    base_url: str | None = None
 
 
 DEFAULT_PREFERENCES = Preferences(id=1)

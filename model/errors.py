@@ -38,6 +38,10 @@ class Unavailable(TocsinError):
     code = "UNAVAILABLE"
 
 
+class Throttled(TocsinError):
+    code = "THROTTLED"
+
+
 class CannotStart(TocsinError):
     code = "CANNOT_START"
 

@@ -62,6 +62,12 @@ def channel_id_of(destination: str) -> int | None:
     return None if address_of(destination) else int(destination.removeprefix("channel:"))
 
 
+class Reach(StrEnum):
+    SOMEBODY = "SOMEBODY"
+    NOBODY = "NOBODY"
+    UNDECIDED = "UNDECIDED"
+
+
 class Reason(StrEnum):
     TOLD = "TOLD"
     TOLD_ANOTHER_WAY = "TOLD_ANOTHER_WAY"

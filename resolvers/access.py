@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from domain import preferences as installation
-from domain.access import tokens, users
+from domain.access import passwords, signing_in, tokens, users
 from model.access import IssuedToken, Preferences, Role, Token, User, UserEdit
 from model.catalog import Namespace, Owner
 from model.ids import parse_id
@@ -87,3 +87,33 @@ async def revoke_token(context: Context, token_id: str) -> Token:
 
 async def set_preferences(context: Context, wanted: Mapping[str, object]) -> Preferences:
     return await installation.set_preferences(context.session, wanted)
+
+
+def viewer_token(context: Context, _: None) -> Token:
+    return context.viewer.token
+
+
+async def has_password(context: Context, user: User) -> bool | None:
+    is_privy = users.is_privy_to(context.viewer, user.id)
+    return await context.load(passwords.have_passwords, user.id) if is_privy else None
+
+
+async def invite(context: Context, user_id: str) -> str:
+    path = await signing_in.invite(context.session, parse_id(User, user_id))
+    return context.service.post.address.url + path
+
+
+async def set_password(context: Context, current: str | None, new: str) -> User:
+    return await passwords.set_password(context.session, current, new)
+
+
+def base_url(context: Context, _: Preferences) -> str:
+    return context.service.post.address.url
+
+
+def is_base_url_chosen(context: Context, _: Preferences) -> bool:
+    return context.service.post.address.chosen is not None
+
+
+def is_base_url_fixed(context: Context, _: Preferences) -> bool:
+    return context.service.post.address.configured is not None

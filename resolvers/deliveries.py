@@ -20,6 +20,7 @@ from model.routing import (
     Delivery,
     DeliveryFilter,
     DeliveryStatus,
+    Reach,
     Verdict,
     address_of,
 )
@@ -139,3 +140,7 @@ async def delivery_of_verdict(context: Context, verdict: Verdict) -> Delivery | 
 def rule_of_verdict(context: Context, verdict: Verdict) -> str | None:
     rule = context.records.rules.get(verdict.audience.rule_id)
     return rule.name if rule and is_theirs(context.viewer, rule) else None
+
+
+async def reach(context: Context, alert: Alert) -> Reach:
+    return await context.load(history.reach_of, alert.id)

@@ -1,6 +1,7 @@
 """Ids, lookup by id, and the lists of small things that have a name."""
 
-from collections.abc import Iterable
+import asyncio
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from domain.access.users import is_privy_to
@@ -13,8 +14,9 @@ from model.access import Token, User
 from model.alerts import Alert
 from model.catalog import DataSource, Namespace, Owner, Tag
 from model.channels import Channel
+from model.errors import LimitExceeded
 from model.incidents import Incident
-from model.paging import Page, PageRequest, page_by_name
+from model.paging import MAX_PAGE_SIZE, Page, PageRequest, page_by_name
 from model.routing import Delivery
 from model.rules import Rule
 from resolvers.context import Context
@@ -55,6 +57,12 @@ async def find(context: Context, public_id: str) -> ids.Node | None:
         token = records.tokens.get(number)
         return token if token and is_privy_to(context.viewer, token.user_id) else None
     return context.sight.only(records.by_id(node_type, number))
+
+
+async def find_each(context: Context, public_ids: Sequence[str]) -> list[ids.Node | None]:
+    if len(public_ids) > MAX_PAGE_SIZE:
+        raise LimitExceeded(f"`ids` holds at most {MAX_PAGE_SIZE} ids.")
+    return await asyncio.gather(*(find(context, each) for each in public_ids))
 
 
 def page_of_named(found: Iterable[Named], search: str | None, request: PageRequest) -> Page[Named]:

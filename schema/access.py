@@ -36,6 +36,7 @@ class User(Node, Actor):
     email: str | None = computed(access.email, "Null if unset, and to all but them and admins.")
     owners: list[Owner] = computed(access.owners, "The owners that they act for.")
     is_active: bool = plain("False when their tokens are refused.")
+    has_password: bool | None = computed(access.has_password, "Null to all but them and admins.")
 
 
 @describes(model.Token, "A credential. Only its hash is stored.")
@@ -48,6 +49,7 @@ class Token(Node, Actor):
         access.namespace_of_token, "Where the data sources that it registers go. Null if nowhere."
     )
     environment: str | None = plain("All that it reports is of this one. Null if requests say.")
+    is_of_a_browser: bool = plain("Whether it was made by signing in. `tokens` lists none such.")
     created_at: datetime = plain("When it was made.")
     expires_at: datetime | None = plain("Null if it never expires.")
     revoked_at: datetime | None = plain("Null unless it was revoked.")
@@ -61,6 +63,15 @@ class PrefixMapping:
 
 @strawberry.type(description="What admins set for the whole installation.")
 class Settings:
+    base_url: str = computed(
+        access.base_url, "Where people reach Tocsin, as links in messages say."
+    )
+    is_base_url_chosen: bool = computed(
+        access.is_base_url_chosen, "False if it is the listening one."
+    )
+    is_base_url_fixed: bool = computed(
+        access.is_base_url_fixed, "Whether TOCSIN_BASE_URL gives it."
+    )
     resolves_anomalies: bool = plain(
         "Whether an anomaly's alert closes when its monitor says resolved. Off at first."
     )
@@ -77,6 +88,7 @@ class Settings:
 @strawberry.type
 class AccessQueries:
     viewer: User = computed(access.viewer, "Whose token this is.")
+    viewer_token: Token = computed(access.viewer_token, "The token or session that is in use.")
     users: CountedConnection[User] = searched(access.all_users, "Users, by name. Needs ADMIN.")
     tokens: CountedConnection[Token] = searched(
         access.all_tokens, "The viewer's tokens, or all for an ADMIN, by name."
@@ -114,6 +126,7 @@ class IngestionTokenCreateInput:
 
 @strawberry.input(description="An omitted field is left alone.")
 class SettingsUpdateInput:
+    base_url: str | None = optional("Unless TOCSIN_BASE_URL is set. Empty: the listening address.")
     resolves_anomalies: bool | None = optional("Close an anomaly's alert when it stops firing.")
     source_failure_threshold: int | None = optional(_THRESHOLD)
     watches_duration: bool | None = optional(_UNASKED)
@@ -143,8 +156,31 @@ class SettingsPayload(Payload):
     settings: Settings | None = result("As they are now. Null if refused.")
 
 
+@strawberry.type(description="The outcome of inviting a user.")
+class InvitationPayload(Payload):
+    url: str | None = result("Shown this once. Null if refused.")
+
+
 @strawberry.type
 class AccessMutations:
+    @mutation(
+        InvitationPayload,
+        "Makes a link that signs a user in once, within 7 days, to choose a password. Using it "
+        "ends their earlier password and sessions. Needs ADMIN.",
+    )
+    @staticmethod
+    async def user_invite(info: Info, id: Annotated[strawberry.ID, about("The user.")]) -> Any:
+        return await access.invite(info.context, id)
+
+    @mutation(UserPayload, "Sets the password of who is signed in, and ends their other sessions.")
+    @staticmethod
+    async def password_set(
+        info: Info,
+        new: Annotated[str, about("At least 12 characters.")],
+        current: Annotated[str | None, about("Needed if they have one.")] = None,
+    ) -> Any:
+        return await access.set_password(info.context, current, new)
+
     @mutation(UserPayload, "Creates a user. Needs ADMIN.")
     @staticmethod
     async def user_create(info: Info, input: Annotated[UserCreateInput, about("The user.")]) -> Any:

@@ -8,6 +8,7 @@ from model import alerts as model
 from model.alerts import AlertOrder, AlertStatus, AlertType, StatusReason
 from model.catalog import Direction
 from model.health import PollFailure
+from model.routing import Reach
 from model.severity import Severity
 from model.shapes import FindingKind
 from resolvers import alerts, catalog, deliveries, environments, impact, incidents
@@ -147,6 +148,10 @@ class Alert(Node):
     occurrences: Connection[Occurrence] = paged(alerts.occurrences, "Newest first.", size=20)
     details: AlertDetails | None = computed(
         alerts.details, "Those of the latest occurrence. Null once the alert has aged out."
+    )
+    reach: Reach = computed(
+        deliveries.reach,
+        "Whether anyone heard of it. It is settled just after the alert's event, without another.",
     )
     incident: IncidentRef | None = computed(incidents.of_alert, "It has one from the start.")
     fold: FoldRef | None = computed(incidents.fold, "Why it is there. Null if it has no cause.")

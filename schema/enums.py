@@ -7,6 +7,7 @@ from model.events import AlertEventKind
 from model.halts import HaltDuration
 from model.health import PollFailure
 from model.recipients import RecipientScope
+from model.routing import Reach
 from model.severity import Severity
 from model.shapes import FindingKind
 from schema.fields import expose_enum
@@ -190,4 +191,11 @@ expose_enum(
     TOKEN_EXPIRED="Its Tocsin token has expired.",
     TOKEN_REVOKED="Its Tocsin token was revoked.",
     SILENT="Its heartbeats have stopped.",
+)
+expose_enum(
+    Reach,
+    "Whether word of an alert got out.",
+    SOMEBODY="A channel or a person has been told of it or of its incident, or is about to be.",
+    NOBODY="It concerned no audience, was kept from all, or every delivery of it is failing.",
+    UNDECIDED="It has not been routed yet.",
 )

@@ -111,6 +111,9 @@ class Incident(Node):
     open_alert_count: int = computed(incidents.open_alert_count, "How many of those are open.")
     opened_at: datetime = computed(incidents.opened_at, "Its first alert, by Tocsin's clock.")
     closed_at: datetime | None = computed(incidents.closed_at, "Null while it is open.")
+    sort_key: str = computed(
+        lambda _, it: f"{it.id:019}", "Lists are in descending order of this, compared as text."
+    )
     is_flapping: bool = computed(incidents.is_flapping, "Whether its root keeps coming and going.")
     assignee: User | None = computed(incidents.assignee, "Null if it has none.")
     acknowledged_at: datetime | None = plain("Null unless it is acknowledged now.")

@@ -54,6 +54,11 @@ class Query(
     async def node(info: Info, id: Annotated[strawberry.ID, about("Its id.")]) -> Any:
         return await nodes.find(info.context, id)
 
+    @resolved(list[Node | None], "Looks up to 500 things up by their ids, in the same order.")
+    @staticmethod
+    async def nodes(info: Info, ids: Annotated[list[strawberry.ID], about("Their ids.")]) -> Any:
+        return await nodes.find_each(info.context, ids)
+
 
 @strawberry.type(description="What can be changed.")
 class Mutation(

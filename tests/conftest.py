@@ -36,9 +36,13 @@ class Postgres:
     def dsn_of(self, name):
         return self._dsn.replace("///postgres?", f"///{name}?")
 
+    async def drop(self, dsn):
+        name = dsn.partition("///")[2].partition("?")[0]
+        await self._connection.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+
     async def create(self, template="migrated", name=None):
         name = name or f"test_{next(self._numbers)}"
-        await self._connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        await self._connection.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
         return self.dsn_of(name)
 
 
@@ -46,6 +50,9 @@ class Postgres:
 async def postgres(tmp_path_factory):
     async with embedded_postgres(tmp_path_factory.mktemp("data")) as dsn:
         connection = await asyncpg.connect(dsn)
+        # The tests that crash a Postgres have their own.
+        await connection.execute("ALTER SYSTEM SET fsync = off")
+        await connection.execute("SELECT pg_reload_conf()")
         cluster = Postgres(dsn, connection)
         await migrate(await cluster.create("template1", "migrated"))
         yield cluster
@@ -54,7 +61,9 @@ async def postgres(tmp_path_factory):
 
 @pytest.fixture
 async def dsn(postgres):
-    return await postgres.create()
+    created = await postgres.create()
+    yield created
+    await postgres.drop(created)
 
 
 @pytest.fixture

@@ -25,7 +25,8 @@ def test_shows_its_token_once_stops_with_its_database_and_keeps_its_data(tocsin)
     tocsin.token = tocsin.run("token").stdout.strip()
     assert tocsin.alert_count() == 1
     second.send_signal(signal.SIGINT)
-    assert (second.stdout.read(), second.wait()) == ("", 0)
+    rest = second.stdout.read()
+    assert ("/welcome#" in rest, "tocsin_" in rest, second.wait()) == (True, False, 0)
 
 
 def test_comes_back_after_kill_9_of_itself_its_database_or_both(tocsin):
@@ -88,6 +89,7 @@ def test_a_wheel_works_outside_the_checkout(tocsin):
     tocsin.start_first_time()
     tocsin.fail("load")
     assert tocsin.alert_count() == 1
+    assert "/assets/index-" in httpx.get(tocsin.url, trust_env=False).text
 
 
 def test_a_stop_ends_event_streams_cleanly_and_without_completing_them(tocsin, capfd):

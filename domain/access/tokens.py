@@ -1,6 +1,6 @@
 import secrets
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import count
 from typing import Any
 
@@ -16,11 +16,25 @@ from model.environments import environment_named
 from model.errors import CannotStart, Forbidden, Invalid, NotFound
 from model.text import MAX_NAME, checked_oddrn, typed_text
 
+_BROWSER_SESSION = timedelta(days=30)
+
 
 def _issue(change: Change, name: str, secret: str | None = None, **fields: Any) -> IssuedToken:
     secret = secret or f"tocsin_{secrets.token_urlsafe(32)}"
     token = Token(change.new_record_id(), name, hash_secret(secret), change.now, **fields)
     return IssuedToken(change.save(token), secret)
+
+
+def begin_browser_session(change: Change, user: User) -> IssuedToken:
+    expires_at = change.now + _BROWSER_SESSION
+    return _issue(change, "Browser", user_id=user.id, expires_at=expires_at, is_of_a_browser=True)
+
+
+def end_browser_sessions(change: Change, user_id: int, but: Token | None = None) -> None:
+    for token in list(change.records.tokens):
+        is_theirs = token.is_of_a_browser and token.user_id == user_id
+        if is_theirs and not token.revoked_at and token != but:
+            change.save(replace(token, revoked_at=change.now))
 
 
 def _check_expiry(change: Change, expires_at: datetime | None, *field: str) -> None:
@@ -29,9 +43,8 @@ def _check_expiry(change: Change, expires_at: datetime | None, *field: str) -> N
 
 
 def visible_tokens(viewer: Viewer) -> list[Token]:
-    return [
-        token for token in viewer.store.mirror.records.tokens if is_privy_to(viewer, token.user_id)
-    ]
+    tokens = viewer.store.mirror.records.tokens
+    return [it for it in tokens if is_privy_to(viewer, it.user_id) and not it.is_of_a_browser]
 
 
 async def create_user_token(
@@ -43,7 +56,8 @@ async def create_user_token(
         user = find_user(change, user_id, "userId")
         _check_expiry(change, expires_at, "expiresAt")
         # Or the holder of an expiring token could outlast it.
-        if not viewer.is_admin and (own_end := viewer.token.expires_at):
+        is_bounded = not (viewer.is_admin or viewer.token.is_of_a_browser)
+        if is_bounded and (own_end := viewer.token.expires_at):
             expires_at = min(expires_at or own_end, own_end)
         name = typed_text(name, MAX_NAME, "name")
         return _issue(change, name, user_id=user.id, expires_at=expires_at)
@@ -93,7 +107,7 @@ async def revoke_token(session: Session, token_id: int) -> Token:
         return change.save(replace(token, revoked_at=token.revoked_at or change.now))
 
 
-def _an_admin(change: Change) -> User:
+def an_admin(change: Change) -> User:
     users = change.records.users
     admins = [user for user in users if user.role is Role.ADMIN and user.is_active]
     if admins:
@@ -107,7 +121,7 @@ async def create_admin_token(store: Store, name: str) -> str:
     """For whoever can reach the database itself."""
     async with store.change() as change:
         name = typed_text(name, MAX_NAME, "name")
-        return _issue(change, name, user_id=_an_admin(change).id).secret
+        return _issue(change, name, user_id=an_admin(change).id).secret
 
 
 async def set_up_admin(store: Store, configured_secret: str | None) -> str | None:
@@ -125,10 +139,10 @@ async def set_up_admin(store: Store, configured_secret: str | None) -> str | Non
             if token.is_from_environment and token is not wanted and not token.revoked_at:
                 change.save(replace(token, revoked_at=change.now))
         if wanted and wanted.is_from_environment:
-            change.save(replace(wanted, revoked_at=None, user_id=_an_admin(change).id))
+            change.save(replace(wanted, revoked_at=None, user_id=an_admin(change).id))
         elif configured_secret and not wanted:
-            name, user_id = "TOCSIN_ADMIN_TOKEN", _an_admin(change).id
+            name, user_id = "TOCSIN_ADMIN_TOKEN", an_admin(change).id
             _issue(change, name, configured_secret, user_id=user_id, is_from_environment=True)
         elif is_first_start:
-            return _issue(change, "First start", user_id=_an_admin(change).id).secret
+            return _issue(change, "First start", user_id=an_admin(change).id).secret
         return None

@@ -17,10 +17,11 @@ from model.routing import (
     Decision,
     Delivery,
     DeliveryFilter,
+    Reach,
     Reason,
     Verdict,
 )
-from persistence import delivery_log, outbox, routing
+from persistence import delivery_log, outbox, reach, routing
 
 ATTEMPTS_SHOWN = 50
 _NO_BOUND = 2**63 - 1
@@ -108,6 +109,11 @@ async def health_of(sight: Sight, channels: Sequence[Channel]) -> list[ChannelHe
         )
 
     return [health(channel) for channel in channels]
+
+
+async def reach_of(sight: Sight, alert_ids: Sequence[int]) -> list[Reach]:
+    found = await reach.of_alerts(sight.store.database.readers, alert_ids)
+    return [found.get(each, Reach.UNDECIDED) for each in alert_ids]
 
 
 async def decision_pages(

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from channels.outbound import Outbound, pace_of
 from domain.notifications import composing, odd_facts
+from domain.notifications.address import PublicAddress
 from domain.notifications.audiences import Audiences
 from domain.notifications.notices import Reader
 from domain.notifications.vault import Vault
@@ -43,7 +44,7 @@ class Post:
         store: Store,
         outbound: Outbound,
         vault: Vault,
-        base_url: str,
+        address: PublicAddress,
         installation: str,
         is_sending: bool,
     ) -> None:
@@ -51,7 +52,7 @@ class Post:
         self.vault = vault
         self.is_sending = is_sending
         self._store = store
-        self.base_url = base_url
+        self.address = address
         self._installation = installation
         for channel in store.mirror.records.channels:
             if channel.sealed_target and self.target_of(channel) is None:
@@ -62,10 +63,15 @@ class Post:
 
     @classmethod
     async def open(
-        cls, store: Store, outbound: Outbound, vault: Vault, base_url: str, is_sending: bool
+        cls,
+        store: Store,
+        outbound: Outbound,
+        vault: Vault,
+        address: PublicAddress,
+        is_sending: bool,
     ) -> "Post":
         installation = await routing.installation(store.database.readers)
-        return cls(store, outbound, vault, base_url, installation, is_sending)
+        return cls(store, outbound, vault, address, installation, is_sending)
 
     def target_of(self, channel: Channel) -> Any:
         """None for an email channel, a deleted one, and one sealed with another key."""
@@ -97,7 +103,7 @@ class Post:
         if not followed:
             return MailTarget(address)
         sealed = self.vault.seal((address, followed.pop() if len(followed) == 1 else None))
-        return MailTarget(address, f"{self.base_url}/unsubscribe/{sealed}")
+        return MailTarget(address, f"{self.address.url}/unsubscribe/{sealed}")
 
     def _still_allowed(self, members: Sequence[Member]) -> list[Member]:
         """Access is judged again at each attempt, which may come days after the routing."""
@@ -125,7 +131,7 @@ class Post:
         message = Message(
             id=self.message_id(first.message_id or first.id),
             notices=notices,
-            list_url=f"{self.base_url}/{'activity' if is_of_rules else 'alerts'}",
+            list_url=f"{self.address.url}/{'activity' if is_of_rules else 'alerts'}",
             title=first.title,
             ended_threads=composing.threads_ended_by_runs(allowed),
         )
@@ -154,7 +160,9 @@ class Post:
         sentence = f"This is a test of the channel {channel.name}. Nothing is wrong."
         notice = Notice(NoticeKind.TEST, self._store.clock(), sentence)
         for target in [*map(MailTarget, channel.addresses)] or [self.target_of(channel)]:
-            message = Message(f"test_{secrets.token_hex(8)}", (notice,), f"{self.base_url}/alerts")
+            message = Message(
+                f"test_{secrets.token_hex(8)}", (notice,), f"{self.address.url}/alerts"
+            )
             if isinstance(outcome := await self._send(target, message), NotSent):
                 return outcome
         return Sent()

@@ -12,6 +12,7 @@ from datetime import timedelta
 from time import monotonic
 
 from domain.notifications import reminders
+from domain.notifications.address import PublicAddress
 from domain.notifications.alert_routing import AlertRouting
 from domain.notifications.audiences import Audiences
 from domain.notifications.escalations import Escalations
@@ -36,12 +37,12 @@ class Router:
     def __init__(
         self,
         store: Store,
-        base_url: str,
+        address: PublicAddress,
         is_sending: bool,
         on_queued: Callable[[Iterable[str]], None],
     ) -> None:
         self._store = store
-        self._base_url = base_url
+        self._address = address
         self._is_sending = is_sending
         self._on_queued = on_queued
         self._has_advanced = asyncio.Event()
@@ -81,7 +82,7 @@ class Router:
                 state = await routing.try_lock(transaction)
                 this_round = None
                 if state:
-                    base_url, is_sending = self._base_url, self._is_sending
+                    base_url, is_sending = self._address.url, self._is_sending
                     this_round = Round(self._store, transaction, state, base_url, is_sending)
                 yield this_round
                 if this_round:

@@ -12,3 +12,4 @@ from persistence.tables.insights import *
 from persistence.tables.notifications import *
 from persistence.tables.quality import *
 from persistence.tables.records import *
+from persistence.tables.sign_in import *

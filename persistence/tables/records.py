@@ -58,6 +58,7 @@ preferences = Table(
         "paused_environments", ARRAY(Text), nullable=False, server_default="{ci,dev,local,test}"
     ),
     Column("prefix_mappings", JSON, nullable=False, server_default="[]"),
+    Column("base_url", Text),
 )
 
 owners = Table("owners", metadata, key(), required("name", Text, unique=True))
@@ -108,6 +109,7 @@ tokens = Table(
     Column("revoked_at", Instant),
     required("is_from_environment", Boolean),
     Column("environment", Text),
+    Column("is_of_a_browser", Boolean, nullable=False, server_default="false"),
 )
 
 entities = Table(

@@ -18,7 +18,7 @@ DETAILS = "details { ... on AnomalyDetails { name summary url runbookUrl } }"
 async def raise_alerts(program, server):
     """Starts Alertmanager as the docs configure it, and posts to it as Prometheus does."""
     if not shutil.which(COMMAND):
-        pytest.fail(f"{COMMAND} is not on PATH. Run: sudo scripts/setup-alertmanager")
+        pytest.fail(f"{COMMAND} is not on PATH. Run: sudo scripts/setup-debian {COMMAND}")
     system, address = await program(), f"127.0.0.1:{free_port()}"
     (receivers,) = [
         each for each in examples(ROOT / "docs/ingestion.md", "yaml") if "webhook_configs" in each
