@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 import uvloop
 
-from benchmarks import delivery, estate, fanout, monitors, reads, rules, writes
+from benchmarks import console, delivery, estate, fanout, monitors, reads, rules, writes
 from benchmarks.server import started
 from benchmarks.simulator import incidents, storm
 from benchmarks.timing import report
@@ -19,6 +19,7 @@ PARTS = {
     "fanout": fanout.measure,
     "delivery": delivery.measure,
     "monitors": monitors.measure,
+    "console": console.measure,
 }
 _CHOICES = f"any of {', '.join(PARTS)} (by default all), `incidents [SEED...]`, `storm` or `rules`"
 _IDLE_SECONDS = 10

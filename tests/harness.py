@@ -262,7 +262,9 @@ class Server:
 
 @asynccontextmanager
 async def running_server(dsn, clock, **settings):
-    settings = Settings(database_url=dsn, port=0, **{"secret_key": "key of the tests", **settings})
+    settings = Settings(
+        database_url=dsn, **{"port": 0, "secret_key": "key of the tests", **settings}
+    )
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(settings))
         # uvloop sets this itself. Without it, each reply on asyncio's loop waits 40 ms for an ACK.

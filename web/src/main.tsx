@@ -27,7 +27,8 @@ createRoot(document.getElementById("root") as HTMLElement).render(
       getStyleNonce={() => nonce}
     >
       <Provider value={client}>
-        <BrowserRouter>
+        {/* Controls show what the address says, so it must not lag behind a click. */}
+        <BrowserRouter useTransitions={false}>
           <ModalsProvider>
             <Notifications limit={3} />
             <App />

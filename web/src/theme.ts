@@ -51,6 +51,7 @@ export const cssVariables: CSSVariablesResolver = () => ({
     "--mantine-color-orange-light-color": "#9a3400",
     "--mantine-color-green-light-color": "#1d6b2d",
     "--mantine-color-red-light-color": "#a61e1e",
+    "--mantine-color-gray-light": "#e7eaee",
     "--page": "#f6f7f9",
   },
   dark: {
@@ -58,6 +59,7 @@ export const cssVariables: CSSVariablesResolver = () => ({
     "--mantine-color-error": "#ff8787",
     "--mantine-color-red-filled": "#c92a2a",
     "--mantine-color-anchor": "#91a7ff",
+    "--mantine-color-gray-light": "#2a2f3b",
     "--page": "#11131a",
   },
 });
