@@ -56,6 +56,14 @@ _HELD = text(
     )
     """
 )
+_RUN_SINCE = text(
+    """
+    SELECT ARRAY(
+        SELECT id FROM unnest(CAST(:job_ids AS integer[])) AS wanted (id)
+        WHERE EXISTS (SELECT FROM runs WHERE job_id = wanted.id AND ran_at > :at)
+    )
+    """
+)
 # Spares each job's head and recent successes, and notes on the head how far its history is gone.
 _DELETE_OLD = text(
     """
@@ -122,6 +130,11 @@ async def histories(
     sql: Sql, job_ids: Sequence[int], before: tuple[datetime, int], limit: int
 ) -> list[Run]:
     return await _HISTORIES.all(sql, job_ids=job_ids, ran_at=before[0], key=before[1], limit=limit)
+
+
+async def run_since(sql: Sql, job_ids: Collection[int], at: datetime) -> list[int]:
+    ids: list[int] = await sql.scalar(_RUN_SINCE, {"job_ids": list(job_ids), "at": at})
+    return ids
 
 
 async def anomalies_by_key(sql: Sql, keys: Collection[tuple[int, str]]) -> list[Anomaly]:

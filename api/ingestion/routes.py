@@ -9,6 +9,7 @@ from starlette.routing import Route
 from api.bodies import parsed, read_body
 from api.credentials import secret_in
 from api.ingestion import alertmanager, grafana, gx, odd, odd_metrics
+from api.ingestion.dbt import pushed as dbt
 from api.ingestion.openlineage import bodies as openlineage
 from api.replies import json_reply
 from domain.access.session import Session
@@ -118,6 +119,7 @@ ROUTES = [
     _route("/ingestion/alerts", odd.parse_collector_alerts),
     _route("/ingestion/alert/alertmanager", alertmanager.parse),
     _route("/ingestion/alert/grafana", grafana.parse),
+    _route("/ingestion/dbt", dbt.parse),
     _route("/ingestion/gx", gx.parse),
     _route("/api/v1/lineage", openlineage.parse_event),
     Route("/api/v1/lineage/batch", _ingest_events, methods=["POST"]),

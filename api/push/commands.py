@@ -67,3 +67,24 @@ def gx(
     from api.push.gx import push
 
     push(files, datasets or [], suite, source, environment, examples, wait, as_json)
+
+
+@app.command()
+def dbt(
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="[TARGET_DIR]", envvar="DBT_TARGET_PATH", help="Where dbt wrote manifest.json."
+        ),
+    ] = Path("target"),
+    environment: _Environment = None,
+    warehouse: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Where the tables are, such as postgres://db1:5432."),
+    ] = None,
+    wait: _Wait = 30,
+) -> None:
+    """Send a dbt project and its results, and show which alerts opened and resolved."""
+    from api.push.dbt import push
+
+    push(folder, environment, warehouse, wait)

@@ -14,7 +14,7 @@ from model.reports import Inventory
 from model.shapes import Finding, ObservedLineage, Patch
 from model.table_names import is_same_table
 from model.values import START_OF_TIME, digest
-from persistence import observed_lineage, shapes
+from persistence import observed_lineage, runs, shapes
 
 
 class Patching:
@@ -112,13 +112,20 @@ class Patching:
             change.edit(entity, deleted_at=min(at, change.now))
 
     async def keep_only(self, source_id: int, inventory: Inventory) -> None:
-        """An inventory that is older than the last says nothing."""
+        """An inventory that is older than the last says nothing, nor any of what has run since."""
         change, entities = self._change, self._change.records.entities
         at = min(inventory.at, change.now)
         if not await shapes.note_inventory(change.sql, source_id, at):
             return
         listed = {entity.id for entity in map(entities.find, inventory.oddrns) if entity}
-        for entity in entities.each(change.mirror.index.by_home.of(source_id)):
-            is_its_alone = [each.source_id for each in entity.declarations] == [source_id]
-            if is_its_alone and entity.id not in listed and not entity.is_deleted:
-                change.edit(entity, deleted_at=at)
+        absent = {
+            entity.id
+            for entity in entities.each(change.mirror.index.by_home.of(source_id))
+            if entity.id not in listed
+            and not entity.is_deleted
+            and [each.source_id for each in entity.declarations] == [source_id]
+        }
+        for job in entities.each(await runs.run_since(change.sql, absent, at) if absent else ()):
+            absent -= {job.id, *job.declarations[0].linked_ids}
+        for entity in entities.each(sorted(absent)):
+            change.edit(entity, deleted_at=at)

@@ -134,7 +134,7 @@ class _Storing:
         await reconciler.follow_edits()
         reconciler.ledger.tracking.end_batch(part.execution.key)
         entries = reconciler.ledger.end_batch()
-        part.outcomes = tuple(outcomes_of(change.records, (run for run, _ in part.runs), entries))
+        part.outcomes = tuple(outcomes_of(change.records, part, entries))
         reconciler.executions.add(part.execution, entries, part.is_whole)
         return self._refused
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from api.ingestion.openlineage import airflow, assertions, datasets
+from api.ingestion.openlineage import airflow, assertions, datasets, dbt
 from api.ingestion.openlineage.payloads import (
     ErrorMessage,
     Event,
@@ -157,7 +157,10 @@ def as_batch(place: str, event: Event) -> Batch:
             raise Invalid("A job's `namespace` and `name` cannot be blank.")
         if event.run and not event.run.run_id.strip():
             raise Invalid("`runId` cannot be blank.")
-        return _of_job(place, at, event, event.job)
+        status = status_of(event)
+        if of_dbt := dbt.of_node(Batch(FORMAT), place, at, event, status):
+            return of_dbt
+        return dbt.ending_its_suite(_of_job(place, at, event, event.job), event, status)
     if event.run or not event.dataset:
         raise Invalid("An event needs a `job`, or else a `dataset` and no `run`.")
     patches, deletions = datasets.outcome(place, event.dataset, at, _OF_DATASETS)
