@@ -156,6 +156,18 @@ async def test_the_environment_is_the_tokens_the_options_or_the_targets(target, 
     assert await environments() == ["dev", "qa", "staging", "unknown"]
 
 
+async def test_without_a_log_only_a_plain_unchanged_profile_gives_the_target(target, push):
+    home = target.folder.parent
+    (home / "dbt_project.yml").write_text("profile: shop")
+    for default, said in (("\"{{ env_var('T', 'dev') }}\"", ""), ("dev", "dev is paused")):
+        (home / "profiles.yml").write_text(f"shop: {{target: {default}}}")
+        target.build(1, SHOP, target=None, profiles_dir=str(home), project_dir=str(home))
+        pushed = await push()
+        assert said in pushed.out and ("environment unknown" in pushed.err) == (not said)
+    (home / "profiles.yml").write_text("shop: {target: prod}")
+    assert "environment unknown" in (await push()).err
+
+
 @pytest.mark.parametrize(
     ("settings", "namespace"),
     [
@@ -240,6 +252,15 @@ async def test_results_are_not_joined_to_another_targets_manifest(target, push, 
     target.manifest(2, *SHOP)
     assert "the last dbt command left no results" in (await push()).err
     assert await statuses(admin, JOB) == ["FAILED"]
+
+
+async def test_a_test_whose_sql_names_no_table_does_not_cost_the_results(target, push, admin):
+    blind = check("has_columns", "orders")
+    named = result(UNIQUE, "fail", compiled_code='select 1 from "shop"."sales"."orders"')
+    target.build(1, (*SHOP, blind), named, result(blind, "pass", compiled_code="select 1"))
+    target.manifest(2, *SHOP, blind)
+    await push()
+    assert await admin.alerts(selection="environment") == [{"environment": "production"}]
 
 
 async def test_a_refused_node_is_named_and_the_rest_is_stored(target, push, admin):

@@ -107,7 +107,7 @@ def push(path: Path, environment: str | None, warehouse: str | None, wait: float
             say(problem["message"], err=True)
     if reply.get("environment") == _UNKNOWN and not environment:
         say(
-            "Warning: neither the results nor dbt's log name the target, so this went to the "
+            "Warning: dbt's files and log do not name the target, so this went to the "
             f"environment {_UNKNOWN}. Give --env, or a token that has an environment.",
             err=True,
         )

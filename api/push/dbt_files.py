@@ -107,6 +107,9 @@ class Result(Part):
 class Arguments(Part):
     which: str | None = None
     target: str | None = None
+    profile: str | None = None
+    profiles_dir: str | None = None
+    project_dir: str | None = None
     log_path: str | None = None
     vars: Any = None
 

@@ -38,7 +38,8 @@ async def test_the_page_leads_to_alerts_and_to_a_recovery(dbt, admin):
 
     await dbt.example("sh", WRAPPED)
     assert await admin.open_alerts() == []
-    assert (await dbt.run(*PUSH)).out.endswith("0 alerts opened, 0 resolved.\n")
+    pushed = await dbt.run(*PUSH)
+    assert pushed.out.endswith("0 alerts opened, 0 resolved.\n") and "Warning" not in pushed.err
     assert await statuses(admin, ORDERS) == ["SUCCESS", "SUCCESS"]
 
     await dbt.example("sh", FRESHNESS, SHOP_STALE="1")
@@ -133,9 +134,10 @@ async def test_an_error_that_quotes_sql_and_variables_is_sent_without_them(dbt, 
     await dbt.run(*build, code=1, SHOP_KEY="swordfish")
     assert "swordfish" in (dbt.folder / "target" / "run_results.json").read_text()
     await dbt.run(*PUSH)
-    (alert,) = await admin.alerts(selection="summary description")
+    (alert,) = await admin.alerts(selection="summary")
     assert alert["summary"].endswith('invalid input syntax for type integer: "***"')
-    assert "quoted_alias" not in json.dumps(alert)
+    runs = await entity(admin, f"{PROJECT}/models/shop.stg_orders", "runs { nodes { reason } }")
+    assert "quoted_alias" not in json.dumps(runs)
 
 
 async def test_the_airflow_task_that_ran_dbt_is_in_its_incident(airflow, dbt, admin):
