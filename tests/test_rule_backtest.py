@@ -13,6 +13,7 @@ from tests.rules import (
     draft,
     explain,
     has,
+    heard,
     lacks,
     latest_event,
     set_owners,
@@ -165,3 +166,16 @@ async def test_a_hidden_event_is_explained_as_one_that_does_not_exist(estate):
         for event in (await latest_event(estate.admin, **RESULTS), "999999")
     ]
     assert (hidden, hidden[0]["code"]) == (missing, "NOT_FOUND")
+
+
+async def test_a_backtest_counts_no_message_for_a_paused_environment(notifying):
+    admin, hook = notifying.admin, await notifying.webhook()
+    rules = [draft("PIPELINE", hook, **FAILURES), draft("ALERT", hook, name="alerts")]
+    for rule in rules:
+        await admin.do("ruleCreate", input=rule)
+    for environment in ("dev", "staging"):
+        await ran(await admin.new_producer(environment=environment), load={**FAIL, "isTest": False})
+    assert len(await heard(notifying, hook)) == 1 + 1
+    for rule in rules:
+        found = await backtest(admin, rule)
+        assert (found["matchCount"], found["messageCount"]) == (2, 1)

@@ -46,6 +46,7 @@ ROWS = {
     "domainNames": ("usual", ["sales"], ["legal"]),
     "ownerNames": ("usual", ["core"], ["finance"]),
     "tagNames": ("usual", ["gold"], ["silver"]),
+    "environments": ("usual", ["production"], ["staging"]),
     "upstreamOf": ("usual", [oddrn("sink")], [oddrn("origin")]),
     "downstreamOf": ("usual", [oddrn("origin")], [oddrn("sink")]),
     "tableNames": ("usual", ["orders"], [SOURCE]),

@@ -38,7 +38,7 @@ class Replay:
     def __init__(self, viewer: Viewer, rule: Rule) -> None:
         mirror = viewer.store.mirror
         self._rule, self._matcher, self._sight = rule, Matcher(mirror, rule), viewer.sight
-        self.sources = self._matcher.covers
+        self.sources, self._is_paused = self._matcher.covers, mirror.records.is_paused
         self._audiences, self._channels = Audiences(viewer.store), mirror.records.channels
         self._destinations = Destinations(mirror, self._audiences, viewer.sight.hidden)
         is_relative = any(
@@ -73,9 +73,13 @@ class Replay:
             if self._depends_on_event
             else ()
         )
-        key = (facts.severity, facts.is_held, is_alert, whose)
+        is_paused = self._is_paused(facts.environment)
+        key = (facts.severity, facts.is_held, is_paused, is_alert, whose)
         if key not in self._told:
-            circumstances, found = Circumstances(True, facts.severity, facts.is_held), {}
+            circumstances = Circumstances(
+                True, facts.severity, facts.is_held, is_environment_paused=is_paused
+            )
+            found = {}
             for audience in self._destinations.of(self._rule, event):
                 channel = self._channels.get(audience.channel_id)
                 channel = replace(channel, is_paused=False) if channel else None
