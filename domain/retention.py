@@ -17,6 +17,7 @@ from persistence import (
     delivery_log,
     incidents,
     log,
+    marks,
     problems,
     quality,
     roll_ups,
@@ -70,6 +71,7 @@ async def _delete_events_and_problems(store: Store, retention: Retention, now: d
         return max(
             await log.delete_oldest(change.sql, cutoff, _SLICE),
             await problems.delete_old(change.sql, cutoff, _SLICE),
+            await marks.delete_old(change.sql, cutoff, _SLICE),
         )
 
 

@@ -74,6 +74,13 @@ class PollReport(Value, frozen=True):
     failure: PollFailure | None
     # For a state other than success or failure, which says nothing of the source's health.
     status: RunStatus | None = None
+    # Tells it from the source's other polls, and says where it stands among them.
+    id: str | None = None
+    at: datetime | None = None
+
+    @property
+    def outcome(self) -> RunStatus:
+        return self.status or (RunStatus.FAILED if self.failure else RunStatus.SUCCESS)
 
 
 class ColumnLineageReport(Value, frozen=True):

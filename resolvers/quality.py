@@ -15,7 +15,16 @@ from model.ids import parse_id
 from model.reports import Batch, PollReport, RunReport
 from model.severity import Severity
 from model.shapes import Shape
-from model.text import MAX_LONG_TEXT, MAX_NAME, MAX_NOTE, checked_oddrn, clean, one_line, typed_text
+from model.text import (
+    MAX_LONG_TEXT,
+    MAX_NAME,
+    MAX_NOTE,
+    checked_oddrn,
+    clean,
+    clean_optional,
+    one_line,
+    typed_text,
+)
 from model.values import digest
 from model.watches import JobWatch
 from resolvers.context import Context
@@ -91,6 +100,7 @@ async def report_poll(
     is_success: bool | None,
     status: RunStatus | None,
     error: str | None,
+    poll_id: str | None,
 ) -> Outcome:
     await context.service.intake.admit(context.session)
     source_oddrn = checked_oddrn(source_oddrn, "input", "dataSourceOddrn")
@@ -98,9 +108,8 @@ async def report_poll(
         raise Invalid(
             f"Give `isSuccess`, or as `status` one of {', '.join(_POLL_STATES)}.", "input"
         )
-    poll = PollReport(
-        "input", source_oddrn, classify(error) if is_success is False else None, status
-    )
+    failure = classify(error) if is_success is False else None
+    poll = PollReport("input", source_oddrn, failure, status, clean_optional(poll_id, MAX_NAME))
     return await ingest(context, Batch("graphql", polls=(poll,)))
 
 

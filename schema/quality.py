@@ -42,6 +42,9 @@ class PollInput:
         "state, and it does not count towards the source's health."
     )
     error: str | None = optional("Why not. It is classified, and never stored.")
+    poll_id: str | None = optional(
+        "Makes reports of one poll count once. Without it, each that has finished counts."
+    )
 
 
 @strawberry.type(description="The outcome of a report.")
@@ -62,11 +65,16 @@ class QualityMutations:
     ) -> Any:
         return await quality.report_contract(info.context, input)
 
-    @mutation(ReportPayload, "Reports a poll. Each call counts. Needs an ingestion token or ADMIN.")
+    @mutation(ReportPayload, "Reports a poll. Needs an ingestion token or ADMIN.")
     @staticmethod
     async def poll_report(info: Info, input: Annotated[PollInput, about("The poll.")]) -> Any:
         return await quality.report_poll(
-            info.context, input.data_source_oddrn, input.is_success, input.status, input.error
+            info.context,
+            input.data_source_oddrn,
+            input.is_success,
+            input.status,
+            input.error,
+            input.poll_id,
         )
 
     @mutation(

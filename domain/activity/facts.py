@@ -37,6 +37,7 @@ from model.suites import SuiteRun
 from model.values import Ids
 
 _FIXED = (StatusReason.RECOVERED, StatusReason.RESOLVED_BY_HAND)
+_DECISIVE = (RunStatus.SUCCESS, RunStatus.FAILED)
 _UNTOLD = (AlertEventKind.UPDATED, AlertEventKind.DELETED)
 _RECURRENCES = (AlertEventKind.RECURRED, AlertEventKind.ESCALATED)
 _OF_USERS = {
@@ -271,6 +272,7 @@ class Annotator:
                 return _of_incident(worked)
             case PollRecorded() as poll:
                 facts = {"statuses": (poll.status,), "streak": poll.streak, "is_held": poll.is_held}
+                facts["is_late"] = poll.status in _DECISIVE and poll.streak is None
                 return self._of_source(poll.source_id, ActivityKind.RESULT_REPORTED, **facts)
             case DataSource(id=source_id, description=description):
                 known = self._before.sources.get(source_id)

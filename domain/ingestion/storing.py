@@ -13,6 +13,7 @@ from domain.catalog.patching import Patching
 from domain.catalog.sources import is_anothers, may_describe
 from domain.impact.columns import statement_of
 from domain.ingestion.outcomes import outcomes_of
+from domain.ingestion.repeats import Repeats
 from domain.ingestion.slices import Slice
 from domain.quality.source_health import record_poll, record_reported_poll
 from domain.state.change import Change
@@ -54,6 +55,7 @@ class _Storing:
         self._reconciler = reconciler
         self._declarations = Declarations(change)
         self._patching = Patching(change, self._declarations)
+        self._repeats = Repeats(change)
         self._refused: list[Problem] = []
         self.column_lineage: dict[tuple[int, int], ColumnLineage] = {}
 
@@ -90,6 +92,7 @@ class _Storing:
         jobs.update(p.shape.oddrn for part in slices for p in part.patches if p.read or p.written)
         named = (name for part in slices for name in _patched_names(part))
         await self._patching.load((*named, *jobs), jobs)
+        await self._repeats.load(slices)
 
     def _source(self, token: Token, oddrn: str) -> DataSource:
         """An unknown source is registered. The token must cover it."""
@@ -213,11 +216,11 @@ class _Storing:
             else:
                 reconciler.anomalies.record(refer_to(change, anomaly.entity_oddrn, None), anomaly)
         for poll in part.polls:
-            if sources.may_write_to(token, poll.source_oddrn):
-                polled = self._source(token, poll.source_oddrn)
-                await record_reported_poll(change, reconciler, polled, token, poll)
-            else:
+            if not sources.may_write_to(token, poll.source_oddrn):
                 self._refuse(poll.place, poll.source_oddrn)
+            elif news := self._repeats.news_in(poll):
+                polled = self._source(token, poll.source_oddrn)
+                await record_reported_poll(change, reconciler, polled, token, news)
 
 
 def _log_entry(change: Change, token: Token, part: Slice, problem: Problem) -> IngestionProblem:

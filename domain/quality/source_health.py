@@ -13,7 +13,7 @@ from domain.state.change import Change
 from domain.state.records import Records
 from domain.state.store import Store
 from model.access import Token
-from model.alerts import AlertType, RunStatus, StatusReason
+from model.alerts import AlertType, StatusReason
 from model.catalog import DataSource, Entity
 from model.errors import Invalid
 from model.events import PollRecorded
@@ -92,8 +92,7 @@ async def record_reported_poll(
         if is_held or before.held_count:
             held_count = before.held_count + 1 if is_held else 0
             change.save(replace(change.records.source_health(source.id), held_count=held_count))
-    status = poll.status or (RunStatus.FAILED if poll.failure else RunStatus.SUCCESS)
-    change.log(PollRecorded(source.id, status, poll.failure, streak, is_held))
+    change.log(PollRecorded(source.id, poll.outcome, poll.failure, streak, is_held))
 
 
 def _still_to_count(records: Records, token: Token) -> list[int]:

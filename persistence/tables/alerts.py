@@ -147,6 +147,16 @@ status_changes = Table(
     Column("note", Text),
 )
 
+marks = Table(
+    "marks",
+    metadata,
+    key("key", BigInteger),
+    required("at", Instant),
+    Column("status", Text),
+    required("noted_at", Instant),
+    Index("marks_by_age", "noted_at"),
+)
+
 ingestion_problems = Table(
     "ingestion_problems",
     metadata,
