@@ -54,6 +54,8 @@ class ActivityKind(StrEnum):
     INCIDENT_ACKNOWLEDGED = "INCIDENT_ACKNOWLEDGED"
     INCIDENT_ASSIGNED = "INCIDENT_ASSIGNED"
     INCIDENT_UPDATED = "INCIDENT_UPDATED"
+    TASK_CREATED = "TASK_CREATED"
+    TASK_UPDATED = "TASK_UPDATED"
     TASK_RESOLVED = "TASK_RESOLVED"
     TASK_CLOSED = "TASK_CLOSED"
     THREAD_CREATED = "THREAD_CREATED"
@@ -98,11 +100,35 @@ class RuleSource(StrEnum):
     ALERT = "ALERT"
 
 
+class Author(Value, frozen=True):
+    """Who made a change, as the catalog that reports it knows them."""
+
+    name: str
+    is_bot: bool
+
+
+class Remark(Value, frozen=True, omit_defaults=True):
+    """Word from a catalog of something that Tocsin does not keep, such as a task."""
+
+    source: RuleSource
+    kinds: tuple[ActivityKind, ...]
+    headline: str
+    text: str | None = None
+    # Of what it is about, where that is no entity.
+    name: str | None = None
+    # Those whom it mentions or is assigned to.
+    user_names: tuple[str, ...] = ()
+    team_names: tuple[str, ...] = ()
+    assignee_name: str | None = None
+
+
 class Facts(Value, frozen=True, omit_defaults=True):
     """All that a rule reads of an event, as it was then. Of an alert: its entity's and test's."""
 
     name: str = ""
     is_bot: bool = True
+    # The name of its Author, of whom `is_bot` then speaks.
+    author: str | None = None
     data_source_id: int | None = None
     # None in production.
     environment: str | None = None
@@ -134,9 +160,13 @@ class Facts(Value, frozen=True, omit_defaults=True):
     is_news: bool = False
     assignee_id: int | None = None
     mentioned_ids: Ids = ()
+    # As a catalog gave them, whether or not they are users here.
+    mentioned_names: tuple[str, ...] = ()
 
 
 NO_FACTS = Facts()
+# The statuses of a test that could not execute.
+BROKEN = (RunStatus.FAILED, RunStatus.ABORTED)
 
 
 class Activity(Value, frozen=True):

@@ -6,7 +6,7 @@ from enum import StrEnum
 from msgspec.structs import asdict, replace
 
 from model.access import Preferences, Token, User
-from model.activity import NO_FACTS, ActivityKind, Aspect, Facts, RuleSource
+from model.activity import NO_FACTS, ActivityKind, Aspect, Facts, Remark, RuleSource
 from model.alerts import Alert, AlertStatus, RunStatus
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
@@ -121,6 +121,11 @@ class FailureHeld(Tagged, frozen=True):
     alert_id: int | None
 
 
+class Remarked(Tagged, frozen=True):
+    source_id: int
+    remark: Remark
+
+
 # A record whose event is the record itself.
 SavedRecord = (
     DataSource
@@ -147,6 +152,7 @@ Body = (
     | PollRecorded
     | SchemaBreak
     | FailureHeld
+    | Remarked
     | SuiteRun
     | ExecutionEnded
     | QualityDrop

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from model.activity import Author, Remark
 from model.alerts import AlertType, AnomalyDetails, Attempt, RunStatus
 from model.checks import Measurement
 from model.column_lineage import ColumnRead
@@ -115,6 +116,32 @@ class Inventory(Value, frozen=True):
     oddrns: tuple[str, ...]
 
 
+class EdgeReport(Value, frozen=True):
+    from_oddrn: str
+    to_oddrn: str
+    is_removed: bool = False
+    sql: str | None = None
+
+
+class CatalogEvent(Value, frozen=True):
+    """Makes its batch one change in a catalog, which may come again or after a later one."""
+
+    place: str
+    key: int
+    # What changed. Of its events, the latest describes it.
+    subject: int
+    at: datetime
+    author: Author | None = None
+    # The subject is deleted for good, whatever the times of its other events.
+    is_final: bool = False
+    # What the catalog had until then. It applies only where its source has yet to say as much.
+    background: tuple[Patch, ...] = ()
+    edge: EdgeReport | None = None
+    remark: Remark | None = None
+    # The ODDRN of the entity that the remark is on.
+    about: str | None = None
+
+
 class Problem(Value, frozen=True):
     """An item that was not stored: where it stands in the request, and why."""
 
@@ -147,12 +174,14 @@ class Batch(Value, frozen=True):
     inventory: Inventory | None = None
     # As the producer gives it. That of its token comes first.
     environment: str | None = None
+    catalog_event: CatalogEvent | None = None
 
     @property
     def size(self) -> int:
         items = (self.sources, self.shapes, self.runs, self.anomalies, self.polls, self.patches)
         rest = (self.column_lineage, self.metrics, self.deletions)
-        return sum(map(len, (*items, *rest))) + (self.inventory is not None)
+        count = sum(map(len, (*items, *rest))) + (self.inventory is not None)
+        return 1 if self.catalog_event else count
 
 
 class AlertOutcome(Value, frozen=True):

@@ -86,6 +86,8 @@ class Patch(Value, frozen=True):
     written: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     former_name: str | None = None
+    # Two names with this prefix are two entities, whatever alias they share.
+    distinct_under: str | None = None
     # An entity whose parent, if it has one, is this one's parent too.
     sibling: str | None = None
 

@@ -29,6 +29,8 @@ class Execution(Value, frozen=True):
     key: int
     name: str | None = None
     is_finished: bool = True
+    # The keys of unfinished executions that turn out to be parts of this one.
+    gathers: tuple[int, ...] = ()
 
 
 class Result(Value, frozen=True, omit_defaults=True):

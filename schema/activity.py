@@ -32,7 +32,7 @@ expose_enum(
     ENTITY_CREATED="An entity, a data source or a user was first declared.",
     ENTITY_UPDATED="It changed. `changes` says how.",
     ENTITY_SOFT_DELETED="An entity was deleted, or a user deactivated.",
-    ENTITY_DELETED="An entity was purged.",
+    ENTITY_DELETED="An entity was purged, or deleted for good in OpenMetadata.",
     ENTITY_RESTORED="A person or a newer report restored it.",
     LINEAGE_ADDED="An entity gained an input or an output.",
     LINEAGE_UPDATED="The SQL behind its lineage changed.",
@@ -55,8 +55,10 @@ expose_enum(
     INCIDENT_ACKNOWLEDGED="A person took an incident on.",
     INCIDENT_ASSIGNED="An incident's assignee changed.",
     INCIDENT_UPDATED="An incident changed in another way, which its timeline gives.",
-    TASK_RESOLVED="The last alert of an incident recovered, or a person resolved it.",
-    TASK_CLOSED="The last alert of an incident closed, and nothing is known to have recovered.",
+    TASK_CREATED="A task was created in OpenMetadata.",
+    TASK_UPDATED="It changed, and is still open.",
+    TASK_RESOLVED="An incident's last alert recovered or was resolved, or such a task was done.",
+    TASK_CLOSED="An incident's last alert closed with no recovery, or such a task was dropped.",
     THREAD_CREATED="An incident got its first comment.",
     THREAD_UPDATED="It got a further one.",
     POST_CREATED="A comment was written.",
@@ -129,7 +131,12 @@ class Activity:
     source: RuleSource | None = plain("What it is about. Null if no rule sees it.")
     at: datetime = plain("When, by Tocsin's clock.")
     actor: Actor | None = computed(alerts.actor, "Whose request caused it. Null for the clock.")
-    is_bot: bool = computed(lambda _, it: it.facts.is_bot, "Whether a token or the clock did it.")
+    author_name: str | None = computed(
+        lambda _, it: it.facts.author, "Who did it in OpenMetadata. Null for other events."
+    )
+    is_bot: bool = computed(
+        lambda _, it: it.facts.is_bot, "Whether its author, else its actor, is not a person."
+    )
     summary: str = plain("One plain sentence.")
     entity: EntityRef | None = computed(activity.entity, "Null if it is about none.")
     changes: list[Aspect] = computed(lambda _, it: it.facts.aspects, "For ENTITY_UPDATED.")

@@ -169,6 +169,7 @@ expose_enum(
     CLASSIFICATION="A group of such labels.",
     DATA_PRODUCT="Entities that are offered as one.",
     ANNOUNCEMENT="A notice to the users of some data.",
+    INGESTION_PIPELINE="A catalog's collector. Its polls are the data source's with its ODDRN.",
     UNKNOWN="A placeholder, or something that its source could not classify.",
 )
 expose_enum(

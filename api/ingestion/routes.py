@@ -10,6 +10,7 @@ from api.bodies import parsed, read_body
 from api.credentials import secret_in
 from api.ingestion import alertmanager, grafana, gx, odd, odd_metrics
 from api.ingestion.openlineage import bodies as openlineage
+from api.ingestion.openmetadata import events as openmetadata
 from api.replies import json_reply
 from domain.access.session import Session
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED
@@ -119,6 +120,7 @@ ROUTES = [
     _route("/ingestion/alert/alertmanager", alertmanager.parse),
     _route("/ingestion/alert/grafana", grafana.parse),
     _route("/ingestion/gx", gx.parse),
+    _route("/ingestion/openmetadata", openmetadata.parse),
     _route("/api/v1/lineage", openlineage.parse_event),
     Route("/api/v1/lineage/batch", _ingest_events, methods=["POST"]),
 ]

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
+from domain.activity import remarks
 from domain.activity.sources import OF_RESULTS, source_of
+from domain.alerts.run_rules import could_not_execute
 from domain.catalog.relations import Relations
 from domain.incidents.dating_rules import EACH_IS_NEW
 from domain.state.mirror import Mirror
 from domain.state.records import Records
 from model.access import User
-from model.activity import NO_FACTS, ActivityKind, Aspect, Facts, RuleSource
+from model.activity import BROKEN, NO_FACTS, ActivityKind, Aspect, Facts, RuleSource
 from model.alerts import AlertType, RunStatus, StatusReason
 from model.catalog import DataSource, Entity, EntityKind
 from model.environments import environment_of
@@ -25,6 +27,7 @@ from model.events import (
     Event,
     FailureHeld,
     PollRecorded,
+    Remarked,
     RunRecorded,
     SchemaBreak,
 )
@@ -205,10 +208,11 @@ class Annotator:
         run, entities = recorded.run, self._records.entities
         job = entities[run.job_id]
         self._runs[job.id, run.type].append(run)
+        is_broken = run.type is AlertType.FAILED_DQ_TEST and could_not_execute(run)
         settings = (each.severity or Severity.FAIL for each in entities.each(job.dataset_ids))
         facts = {
             "environment": environment_of(job.oddrn),
-            "statuses": (run.status,),
+            "statuses": BROKEN if is_broken else (run.status,),
             "ended_at": run.ended_at,
             "streak": recorded.streak,
             "is_late": recorded.is_late,
@@ -274,7 +278,16 @@ class Annotator:
                 facts = {"statuses": (poll.status,), "streak": poll.streak, "is_held": poll.is_held}
                 facts["is_late"] = poll.status in _DECISIVE and poll.streak is None
                 return self._of_source(poll.source_id, ActivityKind.RESULT_REPORTED, **facts)
-            case DataSource(id=source_id, description=description):
+            case Remarked(source_id=source_id, remark=remark):
+                facts = remarks.facts_of(self._records, remark)
+                environment = self._records.sources[source_id].environment
+                facts |= {"data_source_id": source_id, "environment": environment}
+                return _Meaning(remark.source, remark.kinds, facts)
+            case DataSource(id=source_id, oddrn=oddrn, description=description):
+                entity_of = self._records.entities.find(oddrn)
+                if entity_of and entity_of.kind is EntityKind.INGESTION_PIPELINE:
+                    # That entity's events say it.
+                    return None
                 known = self._before.sources.get(source_id)
                 kind = ActivityKind.ENTITY_UPDATED if known else ActivityKind.ENTITY_CREATED
                 is_described = known and known.description != description
@@ -303,6 +316,8 @@ class Annotator:
         meaning = self._meaning(event)
         if meaning is None:
             return event
-        is_bot = self._records.users.get(event.actor_id) is None
-        facts = replace(self._of_entities(event.entity_ids), **meaning.facts | {"is_bot": is_bot})
+        author = event.facts.author
+        is_bot = event.facts.is_bot if author else self._records.users.get(event.actor_id) is None
+        by = {"is_bot": is_bot, "author": author}
+        facts = replace(self._of_entities(event.entity_ids), **meaning.facts | by)
         return replace(event, source=meaning.source, kinds=meaning.kinds, facts=facts)

@@ -19,6 +19,7 @@ from model.events import (
     EventHead,
     FailureHeld,
     PollRecorded,
+    Remarked,
     RunRecorded,
     SchemaBreak,
 )
@@ -156,6 +157,8 @@ def summary_of(sight: Sight, event: Event) -> str:
             links = (_TO_LINEAGE[each] for each in event.kinds if each in _TO_LINEAGE)
             lineage = ", ".join(links) if kind is ActivityKind.ENTITY_UPDATED else ""
             return f"{name} {_HAPPENED[kind]}{named_changes(facts.aspects, columns, lineage)}."
+        case Remarked(remark=remark):
+            return sentence(remark.headline, remark.text)
         case DataSource():
             return f"Data source {name} {_HAPPENED[kind]}{named_changes(facts.aspects, '')}."
         case User():

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from domain.state.records import Records
 from model.catalog import Entity, PrefixMapping
+from model.shapes import Patch
 from model.table_names import TableName, table_name
 
 
@@ -58,3 +59,17 @@ def meant_by(
             if group:
                 return group[0] if len(group) == 1 else None
     return None
+
+
+def aliases_left_to(records: Records, patch: Patch, environment: str | None) -> tuple[str, ...]:
+    """Without those that mean an entity from which the patch says that its own is distinct."""
+    prefix, own = patch.distinct_under, {patch.shape.oddrn, patch.former_name}
+    if prefix is None:
+        return patch.aliases
+
+    def is_left(alias: str) -> bool:
+        meant = meant_by(records, alias, environment)
+        claims = {name for name in meant.names if name.startswith(prefix)} if meant else set()
+        return not claims or not claims.isdisjoint(own)
+
+    return tuple(filter(is_left, patch.aliases))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from domain.catalog import patch_rules
 from domain.catalog.declarations import Declarations
 from domain.catalog.homes import add_names, recognise, refer_to
+from domain.catalog.names import aliases_left_to
 from domain.state.change import Change
 from model.catalog import Direction, Entity
 from model.reports import Inventory
@@ -35,10 +36,11 @@ class Patching:
     def _entity_for(self, patch: Patch) -> Entity:
         """A new name for a known table keeps its history. A name that is taken keeps its own."""
         change, name = self._change, patch.shape.oddrn
-        others = (*patch.aliases, *filter(None, [patch.former_name]))
+        aliases = aliases_left_to(change.records, patch, change.environment)
+        others = (*aliases, *filter(None, [patch.former_name]))
         known = next(filter(None, (recognise(change, each) for each in (name, *others))), None)
         entity = known or refer_to(change, name, None)
-        return add_names(change, entity, (name, *patch.aliases)) if others else entity
+        return add_names(change, entity, (name, *aliases)) if others else entity
 
     def apply(self, source_id: int, patch: Patch) -> tuple[Entity, list[Finding]]:
         change, entity = self._change, self._entity_for(patch)

@@ -9,7 +9,7 @@ from domain.access.session import Session, producer_token
 from domain.catalog.handmade import is_handmade
 from domain.catalog.homes import add_names
 from domain.catalog.merging import merge
-from domain.catalog.names import meant_by
+from domain.catalog.names import aliases_left_to, meant_by
 from domain.catalog.sources import is_anothers, may_describe
 from domain.state.records import Records
 from model.access import Preferences, Token
@@ -82,7 +82,8 @@ def _named_together(
     records: Records, token: Token, patch: Patch, environment: str | None
 ) -> tuple[Entity, Entity] | None:
     """The survivor, and one to be merged into it. A token gives up only entities of its own."""
-    found = (meant_by(records, name, environment) for name in (patch.shape.oddrn, *patch.aliases))
+    names = (patch.shape.oddrn, *aliases_left_to(records, patch, environment))
+    found = (meant_by(records, name, environment) for name in names)
     entities = {each.id: each for each in found if each}.values()
     if len(entities) < 2 or not all(may_describe(records, token, e.oddrn) for e in entities):
         return None

@@ -1,5 +1,6 @@
 """Tells news from what comes again or late, for reports that have no run to be compared with."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
@@ -8,8 +9,8 @@ from msgspec.structs import replace
 from domain.ingestion.slices import Slice
 from domain.state.change import Change
 from model.alerts import RunStatus
-from model.reports import PollReport
-from model.values import digest
+from model.reports import CatalogEvent, PollReport
+from model.values import END_OF_TIME, digest
 from persistence import marks
 from persistence.marks import Mark
 
@@ -32,7 +33,16 @@ def _health_key(poll: PollReport) -> int:
     return digest(("health", poll.source_oddrn))
 
 
+def _event_keys(part: Slice, event: CatalogEvent) -> tuple[int, int]:
+    """Its own, and its subject's."""
+    return digest(("event", part.source_oddrn, event.key)), digest(
+        ("subject", part.source_oddrn, event.subject)
+    )
+
+
 def _keys(part: Slice) -> Iterator[int]:
+    if part.catalog_event:
+        yield from _event_keys(part, part.catalog_event)
     for poll in part.polls:
         yield from (_poll_key(poll), _health_key(poll))
 
@@ -58,7 +68,7 @@ class Repeats:
         self._note(key, at)
         return True
 
-    def news_in(self, poll: PollReport) -> PollReport | None:
+    def news_in_poll(self, poll: PollReport) -> PollReport | None:
         """None for a repeat. A poll that a later one overtook says nothing of health."""
         key, status = _poll_key(poll), poll.outcome
         if known := self._marks.get(key):
@@ -72,3 +82,19 @@ class Repeats:
         if poll.at and poll.status is None and not self._advance(_health_key(poll), poll.at):
             return replace(poll, status=status)
         return poll
+
+    def news_in_event(self, part: Slice, event: CatalogEvent) -> Slice:
+        """A late event describes nothing, but its results and remarks are still news."""
+        key, subject = _event_keys(part, event)
+        known = self._marks.get(subject)
+        if key in self._marks or (known and known.at == END_OF_TIME):
+            return Slice(part.format, part.source_oddrn, part.execution, part.environment)
+        self._note(key, event.at)
+        if event.is_final:
+            self._note(subject, END_OF_TIME)
+        elif (part.patches or part.deletions or event.edge) and not self._advance(
+            subject, event.at
+        ):
+            late = replace(event, edge=None)
+            return dataclasses.replace(part, patches=[], deletions=[], catalog_event=late)
+        return part

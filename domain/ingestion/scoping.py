@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from model.catalog import Entity, EntityKind
 from model.environments import in_environment, labelled
-from model.reports import Batch
+from model.reports import Batch, CatalogEvent
 from model.shapes import Patch, Shape
+from model.suites import Execution
 from model.table_names import lacks_host
 from model.text import MAX_NAME, clean
 from model.values import digest
@@ -24,6 +25,7 @@ _OF_EACH_ENVIRONMENT = frozenset(
         EntityKind.TEST_SUITE,
         EntityKind.DATA_CONTRACT,
         EntityKind.ML_MODEL_TRAINING,
+        EntityKind.INGESTION_PIPELINE,
     }
 )
 
@@ -33,7 +35,8 @@ class _Scope:
         self, batch: Batch, environment: str, find_entity: Callable[[str], Entity | None]
     ) -> None:
         self._environment, self._find = environment, find_entity
-        shapes = (*batch.shapes, *batch.implied_shapes, *(each.shape for each in batch.patches))
+        patches = (*batch.patches, *(batch.catalog_event.background if batch.catalog_event else ()))
+        shapes = (*batch.shapes, *batch.implied_shapes, *(each.shape for each in patches))
         self._runnable = {each.oddrn for each in shapes if each.kind in _OF_EACH_ENVIRONMENT}
         self._runnable.update(run.job_oddrn for run in batch.runs)
 
@@ -80,6 +83,22 @@ class _Scope:
             sibling=patch.sibling and self.always(patch.sibling),
         )
 
+    def catalog_event(self, event: CatalogEvent) -> CatalogEvent:
+        edge, name = event.edge, self.name
+        return replace(
+            event,
+            background=tuple(map(self.patch, event.background)),
+            edge=edge
+            and replace(edge, from_oddrn=name(edge.from_oddrn), to_oddrn=name(edge.to_oddrn)),
+            about=event.about and name(event.about),
+        )
+
+    def execution(self, execution: Execution) -> Execution:
+        key, *gathers = (
+            digest((it, self._environment)) for it in (execution.key, *execution.gathers)
+        )
+        return replace(execution, key=key, gathers=tuple(gathers))
+
 
 def scoped(batch: Batch, environment: str, find_entity: Callable[[str], Entity | None]) -> Batch:
     scope = _Scope(batch, environment, find_entity)
@@ -111,5 +130,6 @@ def scoped(batch: Batch, environment: str, find_entity: Callable[[str], Entity |
         metrics=tuple(replace(each, oddrn=name(each.oddrn)) for each in batch.metrics),
         deletions=tuple(replace(each, oddrn=name(each.oddrn)) for each in batch.deletions),
         inventory=inventory and replace(inventory, oddrns=scope.names(inventory.oddrns)),
-        execution=execution and replace(execution, key=digest((execution.key, environment))),
+        execution=execution and scope.execution(execution),
+        catalog_event=batch.catalog_event and scope.catalog_event(batch.catalog_event),
     )

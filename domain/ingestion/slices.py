@@ -20,6 +20,7 @@ from model.reports import (
     AlertOutcome,
     AnomalyReport,
     Batch,
+    CatalogEvent,
     ColumnLineageReport,
     Deletion,
     Inventory,
@@ -59,6 +60,8 @@ class Slice:
     metrics: list[MetricsReport] = field(default_factory=list)
     deletions: list[Deletion] = field(default_factory=list)
     inventory: Inventory | None = None
+    # Only in the first slice of its batch.
+    catalog_event: CatalogEvent | None = None
     problems: list[Problem] = field(default_factory=list)
     weight: float = 0
     # Set each time that it is stored.
@@ -77,7 +80,8 @@ def _weight(shape: Shape) -> float:
 
 def is_quick_to_cut(batch: Batch) -> bool:
     texts = (*(run.reason for run in batch.runs), *(each.description for each in batch.anomalies))
-    return batch.size <= _QUICK_ITEMS and sum(map(len, filter(None, texts))) <= _QUICK_TEXT
+    size = max(batch.size, len(batch.runs))
+    return size <= _QUICK_ITEMS and sum(map(len, filter(None, texts))) <= _QUICK_TEXT
 
 
 def _masked_run(run: RunReport) -> RunReport:
@@ -181,6 +185,10 @@ def cut(
         slice_for(1 + sum(map(len, measured.values.values())) / 50).metrics.append(measured)
     for deletion in batch.deletions:
         slice_for(1).deletions.append(deletion)
+    if event := batch.catalog_event:
+        remark = event.remark and replace(event.remark, text=masked(event.remark.text))
+        slices[0].catalog_event = replace(event, remark=remark)
+        slices[0].weight += len(event.background)
     slices[-1].inventory = batch.inventory
     slices[-1].execution = execution
     slices[-1].is_whole = batch.execution is None and len(slices) == 1

@@ -1,5 +1,6 @@
 """The one use case behind every inbound format."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 from domain.access.session import producer_token
@@ -12,6 +13,7 @@ from domain.catalog.metrics import by_entity
 from domain.catalog.patching import Patching
 from domain.catalog.sources import is_anothers, may_describe
 from domain.impact.columns import statement_of
+from domain.ingestion.catalog_events import CatalogEvents
 from domain.ingestion.outcomes import outcomes_of
 from domain.ingestion.repeats import Repeats
 from domain.ingestion.slices import Slice
@@ -23,7 +25,8 @@ from model.catalog import DataSource
 from model.column_lineage import ColumnLineage
 from model.environments import labelled, split_environment
 from model.errors import Invalid
-from model.reports import IngestionProblem, Problem, SourceReport
+from model.events import Remarked
+from model.reports import CatalogEvent, IngestionProblem, Problem, SourceReport
 from model.shapes import Patch
 from model.text import MAX_NAME, clean
 from model.values import digest
@@ -47,6 +50,8 @@ def _names_in(patch: Patch) -> tuple[str, ...]:
 def _patched_names(part: Slice) -> Iterator[str]:
     yield from (name for patch in part.patches for name in _names_in(patch))
     yield from (deletion.oddrn for deletion in part.deletions)
+    if event := part.catalog_event:
+        yield from (name for patch in event.background for name in _names_in(patch))
 
 
 class _Storing:
@@ -56,6 +61,7 @@ class _Storing:
         self._declarations = Declarations(change)
         self._patching = Patching(change, self._declarations)
         self._repeats = Repeats(change)
+        self._catalog = CatalogEvents(change, reconciler, self._declarations, self._patching)
         self._refused: list[Problem] = []
         self.column_lineage: dict[tuple[int, int], ColumnLineage] = {}
 
@@ -117,11 +123,44 @@ class _Storing:
         return True
 
     async def store(self, token: Token, part: Slice, is_first: bool) -> list[Problem]:
-        change, reconciler = self._change, self._reconciler
+        change, self._refused = self._change, []
         change.actor_id, change.environment = token.user_id or token.id, part.environment
         if not is_first:
             self._recognise(part)
-        self._refused = sources.register(change, token, part.sources)
+        if part.catalog_event and part.source_oddrn:
+            source_id = self._source(token, part.source_oddrn).id
+            await self._store_event(token, source_id, part, part.catalog_event)
+        else:
+            await self._store_items(token, part)
+        return self._refused
+
+    async def _store_event(
+        self, token: Token, source_id: int, part: Slice, event: CatalogEvent
+    ) -> None:
+        """All of it, or none."""
+        if not all(
+            self._may_describe(token, event.place, *_names_in(each)) for each in event.background
+        ):
+            return
+        if refused := sources.register(self._change, token, part.sources):
+            self._refused += refused
+            return
+        part = self._repeats.news_in_event(part, event)
+        if news := part.catalog_event:
+            await self._catalog.fill_in(source_id, news.background)
+            self._change.author = news.author
+            if news.edge:
+                patches = self._catalog.patches_for(source_id, news.place, news.edge)
+                part = dataclasses.replace(part, patches=patches)
+            await self._store_items(token, part)
+            if news.remark:
+                about = self._change.records.entities.find(news.about)
+                self._change.log(Remarked(source_id, news.remark), about.id if about else None)
+            self._change.author = None
+
+    async def _store_items(self, token: Token, part: Slice) -> None:
+        change, reconciler = self._change, self._reconciler
+        self._refused += sources.register(change, token, part.sources)
         items = (part.shapes, part.patches, part.runs, part.column_lineage, part.deletions)
         if part.source_oddrn and (any(items) or part.inventory):
             source = self._source(token, part.source_oddrn)
@@ -135,11 +174,12 @@ class _Storing:
         await self._record_monitored(token, part)
 
         await reconciler.follow_edits()
+        if part.catalog_event and part.catalog_event.is_final:
+            self._catalog.log_as_final(part.deletions)
         reconciler.ledger.tracking.end_batch(part.execution.key)
         entries = reconciler.ledger.end_batch()
         part.outcomes = tuple(outcomes_of(change.records, (run for run, _ in part.runs), entries))
         reconciler.executions.add(part.execution, entries, part.is_whole)
-        return self._refused
 
     async def _describe(self, token: Token, source_id: int, part: Slice) -> None:
         change, reconciler = self._change, self._reconciler
@@ -218,7 +258,7 @@ class _Storing:
         for poll in part.polls:
             if not sources.may_write_to(token, poll.source_oddrn):
                 self._refuse(poll.place, poll.source_oddrn)
-            elif news := self._repeats.news_in(poll):
+            elif news := self._repeats.news_in_poll(poll):
                 polled = self._source(token, poll.source_oddrn)
                 await record_reported_poll(change, reconciler, polled, token, news)
 

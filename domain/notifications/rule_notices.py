@@ -6,7 +6,7 @@ from domain.activity.wording import summary_of
 from domain.alerts.wording import short_name
 from domain.notifications.notices import Notices, Reader, error_lines_of
 from model.activity import ActivityKind, RuleSource
-from model.events import AlertChange, Event, RunRecorded
+from model.events import AlertChange, Event, Remarked, RunRecorded
 from model.ids import public_id
 from model.incidents import Incident, IncidentEvent
 from model.messages import CheckFacts, CheckStatus, EventFacts, Notice, NoticeKind
@@ -46,6 +46,14 @@ def notice_of(notices: Notices, rule: Rule, event: Event, reader: Reader) -> Not
     entity = records.entities.get(event.entity_id)
     run = body.run if isinstance(body, RunRecorded) else None
     actor = records.actor(event.actor_id) if reader.shows_owners else None
+    author = facts.author if reader.shows_owners else None
+    said = (
+        body.entry
+        if isinstance(body, IncidentEvent)
+        else body.remark
+        if isinstance(body, Remarked)
+        else None
+    )
     about = body.alert if isinstance(body, AlertChange) else entity
     is_over = isinstance(body, AlertChange) and not body.alert.is_open
     links = [notices.link_to(about)] if about else []
@@ -59,7 +67,7 @@ def notice_of(notices: Notices, rule: Rule, event: Event, reader: Reader) -> Not
         if entity
         else None,
         links=(*links, *([Link("Run log", run.log_url)] if run and run.log_url else ())),
-        note=body.entry.text if isinstance(body, IncidentEvent) else None,
+        note=said.text if said else None,
         checks=tuple(_failed_checks(notices, body, reader)) if isinstance(body, SuiteRun) else (),
         event=EventFacts(
             id=str(event.position),
@@ -68,7 +76,7 @@ def notice_of(notices: Notices, rule: Rule, event: Event, reader: Reader) -> Not
             source=event.source or RuleSource.ALL,
             kinds=event.kinds,
             name=facts.name,
-            actor=actor.name if actor else None,
+            actor=author or (actor.name if actor else None),
             is_bot=facts.is_bot,
             changes=facts.aspects,
             statuses=facts.statuses,

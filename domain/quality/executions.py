@@ -27,6 +27,7 @@ class Executions:
         self._new: list[tuple[ExecutionPart, list[Entry]]] = []
         self._ending: dict[int, list[ExecutionPart]] = {}
         self._maybe_stored: set[int] = set()
+        self._gathered_into: dict[int, int] = {}
         self._runs: dict[int, list[SuiteRun]] = {}
 
     def add(self, execution: Execution, entries: list[Entry], is_whole: bool) -> None:
@@ -37,6 +38,11 @@ class Executions:
             self._new.append((part, entries))
         if execution.is_finished and (results or not is_whole):
             self.end(execution.key, is_whole)
+            self._maybe_stored.update(execution.gathers)
+            self._gathered_into |= dict.fromkeys(execution.gathers, execution.key)
+
+    def _ending_with(self, part: ExecutionPart) -> list[ExecutionPart] | None:
+        return self._ending.get(self._gathered_into.get(part.key, part.key))
 
     def end(self, key: int, is_whole: bool = False) -> None:
         self._ending[key] = []
@@ -61,8 +67,8 @@ class Executions:
                     entry.marks["awaits_execution"] = True
         stored = await executions.take(self._change.sql, self._maybe_stored)
         for part in (*stored, *(part for part, _ in self._new)):
-            if part.key in self._ending:
-                self._ending[part.key].append(part)
+            if (ending := self._ending_with(part)) is not None:
+                ending.append(part)
         everything: list[Result] = []
         for key, parts in self._ending.items():
             latest = _latest(result for part in parts for result in part.results)
@@ -94,8 +100,8 @@ class Executions:
         change = self._change
         for part, entries in self._new:
             waiting = tuple(e.position for e in entries if e.marks.get("awaits_execution"))
-            if part.key in self._ending:
-                self._ending[part.key].append(replace(part, positions=waiting))
+            if (ending := self._ending_with(part)) is not None:
+                ending.append(replace(part, positions=waiting))
             else:
                 executions.put(change.writes, replace(part, positions=waiting))
         for key, parts in self._ending.items():

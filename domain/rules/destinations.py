@@ -12,7 +12,7 @@ from domain.rules.matching import is_first_word
 from domain.rules.offerings import OFFERINGS
 from domain.state.mirror import Mirror
 from model.access import Role
-from model.activity import ActivityKind, Aspect, RuleSource
+from model.activity import BROKEN, ActivityKind, Aspect, RuleSource
 from model.alerts import RunStatus
 from model.catalog import Direction
 from model.channels import ChannelKind
@@ -63,7 +63,7 @@ def gist_of(event: EventHead) -> Gist | None:
     if event.source is RuleSource.ALERT:
         return reporter_id, event.kinds[0] in ENDINGS
     is_good = facts.statuses == (RunStatus.SUCCESS,)
-    is_bad = facts.statuses == (RunStatus.FAILED,) or Aspect.COLUMNS in facts.aspects
+    is_bad = facts.statuses in ((RunStatus.FAILED,), BROKEN) or Aspect.COLUMNS in facts.aspects
     return (reporter_id, is_good) if is_good or is_bad else None
 
 

@@ -73,14 +73,10 @@ def _entity_occasions(source: Source) -> tuple[Occasion, ...]:
     updated = _happens(Kind.ENTITY_UPDATED, also=also)
     updated.any_of[By.METADATA_CHANGES] = _of(Aspect.DESCRIPTION, Aspect.TAGS)
     updated.any_of.update({By.SCHEMA_CHANGED: _of(YES), By.METRICS_UPDATED: _of(YES)})
-    if source is Source.INGESTION_PIPELINE:
-        described = _happens(Kind.ENTITY_UPDATED)
-        described.any_of[By.METADATA_CHANGES] = _of(Aspect.DESCRIPTION)
-        return described, _happens(Kind.ENTITY_CREATED)
-    gone = (Kind.ENTITY_SOFT_DELETED, Kind.ENTITY_RESTORED)
+    gone = (Kind.ENTITY_DELETED, Kind.ENTITY_SOFT_DELETED, Kind.ENTITY_RESTORED)
     if source is Source.USER:
         return (_happens(Kind.ENTITY_CREATED, Kind.ENTITY_UPDATED, *gone),)
-    return updated, _happens(Kind.ENTITY_CREATED, also=also), _happens(Kind.ENTITY_DELETED, *gone)
+    return updated, _happens(Kind.ENTITY_CREATED, also=also), _happens(*gone)
 
 
 def _alerts(*kinds: Kind, also: tuple[Kind, ...] = ()) -> Occasion:
@@ -99,10 +95,13 @@ _ALERTS = (
         also=(Kind.TASK_RESOLVED, Kind.TASK_CLOSED),
     ),
 )
-_TASKS = (_happens(Kind.INCIDENT_ACKNOWLEDGED, Kind.INCIDENT_ASSIGNED),)
+_TASKS = (
+    _happens(Kind.INCIDENT_ACKNOWLEDGED, Kind.INCIDENT_ASSIGNED),
+    _happens(Kind.TASK_CREATED, Kind.TASK_UPDATED, Kind.TASK_RESOLVED, Kind.TASK_CLOSED),
+)
 _COMMENTS = (
     _happens(Kind.POST_CREATED, also=(Kind.THREAD_CREATED, Kind.THREAD_UPDATED)),
-    _happens(Kind.POST_UPDATED),
+    _happens(Kind.POST_UPDATED, Kind.THREAD_UPDATED),
 )
 _DECIDED = (RunStatus.SUCCESS, RunStatus.FAILED, RunStatus.ABORTED)
 _SUITE_RUNS = Occasion(

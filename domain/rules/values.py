@@ -16,6 +16,7 @@ from model.rules import ConditionKind as By
 EVERYONE = "all"
 # The parts of an ODDRN that say where a service runs, and are no part of a dotted name.
 _PLACES = frozenset({"host", "cloud", "account", "region"})
+_OF_PEOPLE = (RuleSource.TASK, RuleSource.CONVERSATION)
 _Values = Collection[str]
 
 
@@ -80,8 +81,14 @@ def _mentioned(records: Records, event: EventHead) -> _Values:
     return [
         *(user.name for user in users),
         *teams,
-        *([EVERYONE] if event.facts.incident_id else ()),
+        *event.facts.mentioned_names,
+        *([EVERYONE] if event.facts.incident_id or event.source in _OF_PEOPLE else ()),
     ]
+
+
+def _updaters(records: Records, event: EventHead) -> _Values:
+    actor = records.actor(event.actor_id)
+    return [*filter(None, (actor.name if actor else None, event.facts.author))]
 
 
 def _schema_changed(records: Records, event: EventHead) -> _Values:
@@ -115,9 +122,7 @@ VALUES: dict[By, Callable[[Records, EventHead], _Values]] = {
     By.TAG_NAMES: lambda records, e: [records.tags[each].name for each in e.facts.tag_ids],
     By.DOMAIN_NAMES: lambda _, e: e.facts.domains,
     By.RUN_STATUSES_IN_SUITES: _statuses_in_suites,
-    By.UPDATER_NAMES: lambda records, e: (
-        [actor.name] if (actor := records.actor(e.actor_id)) else []
-    ),
+    By.UPDATER_NAMES: _updaters,
     By.DATA_SOURCES: _data_sources,
     By.ALERT_TYPES: lambda _, e: [e.facts.alert_type] if e.facts.alert_type else [],
     By.METADATA_CHANGES: lambda _, e: e.facts.aspects,

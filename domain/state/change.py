@@ -12,6 +12,7 @@ from domain.activity.facts import Annotator
 from domain.state.mirror import Mirror
 from domain.state.records import Records
 from model.access import User
+from model.activity import NO_FACTS, Author, Facts
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.events import Body, Event, LogEnd, SavedRecord
 from model.halts import HaltConfig, MaintenanceWindow
@@ -36,6 +37,7 @@ class Change:
         self.writes = Writes()
         self.events: list[Event] = []
         self.actor_id: int | None = None
+        self.author: Author | None = None
         # Of the report in hand. None in production.
         self.environment: str | None = None
         # The entities edited since their events were last logged, as they were before.
@@ -67,7 +69,7 @@ class Change:
         return self._start.position + len(self.events)
 
     def log(self, body: Body, entity_id: int | None = None, test_id: int | None = None) -> int:
-        position = self.position + 1
+        position, author = self.position + 1, self.author
         self.events.append(
             Event(
                 position=position,
@@ -76,6 +78,7 @@ class Change:
                 actor_id=self.actor_id,
                 entity_id=entity_id,
                 test_id=test_id,
+                facts=Facts(author=author.name, is_bot=author.is_bot) if author else NO_FACTS,
                 body=body,
             )
         )
@@ -112,7 +115,8 @@ class Change:
         self.records.entities.put(entity)
         return entity
 
-    def log_edits(self) -> None:
+    def log_edits(self, is_news: bool = True) -> None:
+        """What is no news is in no feed, and no rule sees it."""
         for entity_id, before in self.edited.items():
             after = self.records.entities[entity_id]
             if after != before:
@@ -120,7 +124,9 @@ class Change:
                 described = entity_changes.describe(before, after)
                 if columns := self.column_changes.pop(entity_id, None):
                     described = replace(described, columns=columns)
-                position = self.log(described, entity_id)
+                position = self.log(
+                    described if is_news else replace(described, kinds=()), entity_id
+                )
                 if entity_changes.may_move_alerts(described):
                     self._moved_position = position
         for body, entity_ids in self._after_edits:

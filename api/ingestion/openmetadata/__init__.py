@@ -1,0 +1,1 @@
+"""OpenMetadata's change events."""
