@@ -11,6 +11,7 @@ from api.credentials import secret_in
 from api.ingestion import alertmanager, grafana, gx, odd, odd_metrics
 from api.ingestion.dbt import pushed as dbt
 from api.ingestion.openlineage import bodies as openlineage
+from api.ingestion.openmetadata import events as openmetadata
 from api.replies import json_reply
 from domain.access.session import Session
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED
@@ -121,6 +122,7 @@ ROUTES = [
     _route("/ingestion/alert/grafana", grafana.parse),
     _route("/ingestion/dbt", dbt.parse),
     _route("/ingestion/gx", gx.parse),
+    _route("/ingestion/openmetadata", openmetadata.parse),
     _route("/api/v1/lineage", openlineage.parse_event),
     Route("/api/v1/lineage/batch", _ingest_events, methods=["POST"]),
 ]
