@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 import uvloop
 
-from benchmarks import delivery, estate, fanout, monitors, reads, rules, writes
+from benchmarks import delivery, estate, fanout, formats, monitors, reads, rules, writes
 from benchmarks.server import started
 from benchmarks.simulator import incidents, storm
 from benchmarks.timing import report
@@ -16,6 +16,7 @@ from benchmarks.timing import report
 PARTS = {
     "reads": reads.measure,
     "writes": writes.measure,
+    "formats": formats.measure,
     "fanout": fanout.measure,
     "delivery": delivery.measure,
     "monitors": monitors.measure,
