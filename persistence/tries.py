@@ -21,11 +21,12 @@ class Try(Value, frozen=True):
         return timedelta(seconds=self.longest_wait_seconds) if self.longest_wait_seconds else None
 
 
-def _next_try(of: str) -> str:
+def _next_try(of: str, linked_by: str) -> str:
     return f"""
         SELECT coalesce(started_at, ran_at) AS began_at FROM runs AS later
         WHERE later.job_id = {of}.job_id AND later.ran_at >= coalesce({of}.started_at, {of}.ran_at)
-            AND later.attempt ->> 'parent_key' = {of}.attempt ->> 'parent_key'
+            AND coalesce(later.attempt ->> '{linked_by}', later.attempt ->> 'parent_key')
+                = coalesce({of}.attempt ->> '{linked_by}', {of}.attempt ->> 'parent_key')
             AND later.attempt ->> 'part' IS NOT DISTINCT FROM {of}.attempt ->> 'part'
             AND coalesce(CAST(later.attempt ->> 'number' AS integer), 1)
                 > coalesce(CAST({of}.attempt ->> 'number' AS integer), 1)
@@ -34,19 +35,20 @@ def _next_try(of: str) -> str:
 
 
 def _tries(found: str) -> Query[Try]:
+    """A try that a person began by clearing follows a held one, but shows no retry delay."""
     return Query(
         Try,
         f"""
         SELECT to_json(try) AS run,
-            status = 'RETRIED' AND EXISTS ({_next_try("try")}) AS is_followed,
+            status = 'RETRIED' AND EXISTS ({_next_try("try", "series")}) AS is_followed,
             (
                 SELECT extract(epoch FROM max(next.began_at - earlier.ran_at))
                 FROM (
                     SELECT * FROM runs
                     WHERE try.status = 'RETRIED' AND job_id = try.job_id AND ran_at < try.ran_at
                     ORDER BY ran_at DESC LIMIT 200
-                ) AS earlier, LATERAL ({_next_try("earlier")}) AS next
-                WHERE earlier.status IN ('RETRIED', 'FAILED')
+                ) AS earlier, LATERAL ({_next_try("earlier", "parent_key")}) AS next
+                WHERE CAST(earlier.attempt ->> 'is_wait_assumed' AS boolean)
             ) AS longest_wait_seconds
         FROM ({found}) AS try
         """,

@@ -43,7 +43,9 @@ async def test_a_held_try_opens_when_its_dag_run_ends(admin, is_reversed):
     ("settings", "minutes"),
     [
         ({}, 15),
-        ({"max_retry_delay": "60.0 seconds"}, 11),
+        ({"max_retry_delay": "60.0 seconds"}, 15),
+        ({"retry_exponential_backoff": 1.0}, 15),
+        ({"retry_exponential_backoff": 2, "max_retry_delay": "60.0 seconds"}, 11),
         ({"retry_exponential_backoff": True}, 30),
     ],
 )
@@ -66,9 +68,40 @@ async def test_a_longer_retry_delay_is_learned(server, admin):
     assert await summaries(admin) == [TASK]
 
 
-async def test_a_cleared_task_has_its_retries_again(admin):
-    await emit(admin, task("FAIL", "d1", 50, 3, retries=1), task("FAIL", "d1", 55, 4, retries=1))
-    assert await statuses(admin) == ["RETRIED", "FAILED"]
+async def test_the_wait_for_a_person_to_clear_a_task_is_no_retry_delay(server, admin):
+    await emit(admin, task("FAIL", "d1", -400, 2, retries=1), task("COMPLETE", "d1", 0, 3))
+    await emit(admin, task("FAIL", "d2", 60, retries=1))
+    await server.pass_time(minutes=15)
+    assert await summaries(admin) == [TASK]
+
+
+def cleared(event):
+    """Each clear gives the DAG's run another id in OpenLineage."""
+    facets = event["run"]["facets"]
+    facets["airflow"]["dagRun"]["clear_number"] = 1
+    facets["parent"]["run"]["runId"] += "-cleared"
+    return event
+
+
+async def test_a_task_that_is_cleared_after_a_success_has_all_its_retries_again(admin):
+    await emit(admin, task("COMPLETE", "d1", 40, retries=1))
+    await emit(admin, cleared(task("FAIL", "d1", 50, 2, retries=1)))
+    assert await summaries(admin) == []
+    await emit(admin, cleared(task("FAIL", "d1", 55, 3, retries=1)), dag("FAIL", "d1-cleared", 56))
+    assert await statuses(admin) == ["SUCCESS", "RETRIED", "FAILED"]
+
+
+async def test_a_held_try_that_is_cleared_has_its_next_try(server, admin):
+    await emit(admin, task("FAIL", "d1", 58, retries=1), cleared(task("START", "d1", 60, 2)))
+    await server.pass_time(hours=1)
+    assert await summaries(admin) == []
+
+
+async def test_a_dag_run_that_skips_every_task_resolves_nothing(admin):
+    await emit(admin, dag("FAIL", "d1", 1), dag("COMPLETE", "d2", 2, load="skipped"))
+    assert await summaries(admin) == [DAG]
+    await emit(admin, dag("COMPLETE", "d3", 3, load="skipped", check="success"))
+    assert await summaries(admin) == []
 
 
 async def test_a_backfill_resolves_nothing(admin):

@@ -13,9 +13,6 @@ from model.reports import RunReport
 from model.text import MAX_NAME, clean_optional, http_link
 from model.values import END_OF_TIME, digest
 
-# Every task that names no owner has this one.
-NO_OWNER = "airflow"
-
 # The provider does not send a task's retry delay, so Airflow's own default is assumed.
 _DELAY_SECONDS = 300
 # Airflow's own cap on a delay.
@@ -26,6 +23,7 @@ _MOST_TRIES = 100_000
 class _DagRun(msgspec.Struct):
     run_id: str | None = None
     run_type: str | None = None
+    clear_number: int | None = None
 
 
 class _Task(msgspec.Struct):
@@ -52,13 +50,20 @@ class _State(Payload):
 
 
 def _longest_delay(task: _Task, number: int) -> timedelta:
-    """With backoff, Airflow adds up to as much again at random."""
-    seconds = float(_DELAY_SECONDS)
-    if factor := 2 if task.retry_exponential_backoff is True else task.retry_exponential_backoff:
-        seconds *= 2 * min(max(factor, 1), 100) ** min(number - 1, 20)
+    """With backoff, Airflow adds up to as much again at random. Only then does its cap apply."""
+    factor = 2 if task.retry_exponential_backoff is True else task.retry_exponential_backoff
+    if not factor or factor == 1:
+        return timedelta(seconds=_DELAY_SECONDS)
+    seconds = 2 * _DELAY_SECONDS * min(max(factor, 1), 100) ** min(number - 1, 20)
     stated = (task.max_retry_delay or "").partition(".")[0].partition(" ")[0]
     cap = int(stated) if stated.isdecimal() and len(stated) < 10 else _LONGEST_DELAY_SECONDS
     return timedelta(seconds=min(seconds, cap, _LONGEST_DELAY_SECONDS))
+
+
+def _may_be_retried(task: _Task, dag_run: _DagRun, number: int) -> bool:
+    """A clear gives a task all its tries again, counted on from a number that is not sent."""
+    retries = task.retries or 0
+    return retries > 0 and (number != retries + 1 or bool(dag_run.clear_number))
 
 
 def _of_task(run: RunReport, said: _Facet, parent: Parent) -> RunReport:
@@ -67,20 +72,22 @@ def _of_task(run: RunReport, said: _Facet, parent: Parent) -> RunReport:
     index = instance.map_index
     part = index if index is not None and 0 <= index < 2**31 else None
     parent_key = digest((AlertType.FAILED_JOB, parent.run.run_id))
+    dag_run = said.dag_run or _DagRun()
+    series = digest(dag_run.run_id) if dag_run.run_id else None
+    attempt = Attempt(parent_key, number, part, series=series)
     run = replace(
         run,
         name=run.name
         + (f", try {number}" if number > 1 else "")
         + (f", index {part}" if part is not None else ""),
         log_url=http_link(instance.log_url),
-        attempt=Attempt(parent_key, number, part, is_wait_assumed=True),
+        attempt=attempt,
     )
-    # Clearing a task gives it all of its tries again, and their numbers go on.
-    in_round = number % (max(task.retries or 0, 0) + 1)
-    if run.status is RunStatus.FAILED and in_round:
-        wait = _longest_delay(task, in_round) + GRACE
+    if run.status is RunStatus.FAILED and _may_be_retried(task, dag_run, number):
+        wait = _longest_delay(task, number) + GRACE
         until = min(run.claimed_at, END_OF_TIME - wait) + wait
-        return replace(run, status=RunStatus.RETRIED, awaited_until=until)
+        attempt = replace(attempt, is_wait_assumed=True)
+        return replace(run, status=RunStatus.RETRIED, awaited_until=until, attempt=attempt)
     if run.status is RunStatus.SUCCESS and part is not None:
         return replace(run, status=RunStatus.PARTIAL_SUCCESS)
     return run
@@ -88,11 +95,15 @@ def _of_task(run: RunReport, said: _Facet, parent: Parent) -> RunReport:
 
 def _of_dag(run: RunReport, job: Job, facets: Facets) -> RunReport:
     state = facet(facets, "airflowState", _State)
-    skipped = (
+    states = (state and state.tasks_state) or {}
+    skipped = [
         task_digest(openlineage_job(job.namespace, f"{job.name}.{task_id}"))
-        for task_id, its_state in ((state and state.tasks_state) or {}).items()
+        for task_id, its_state in states.items()
         if its_state == "skipped"
-    )
+    ]
+    # Airflow calls it a success, though nothing ran.
+    if run.status is RunStatus.SUCCESS and states and len(skipped) == len(states):
+        run = replace(run, status=RunStatus.SKIPPED)
     return replace(run, attempt=Attempt(skipped=tuple(sorted(skipped))))
 
 

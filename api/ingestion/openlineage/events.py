@@ -17,6 +17,7 @@ from api.ingestion.openlineage.payloads import (
     common_facts,
     facet,
 )
+from model.airflow import NO_OWNER
 from model.alerts import AlertType, RunStatus
 from model.catalog import EntityKind
 from model.errors import Invalid
@@ -99,7 +100,7 @@ def _job(place: str, at: datetime, job: Job, run: Run | None, job_type: JobType)
     if job_type.job_type == "DAG":
         facts["kind"] = EntityKind.DAG
     if job_type.integration == "AIRFLOW" and "owners" in facts:
-        facts["owners"] = tuple(each for each in facts["owners"] if each != airflow.NO_OWNER)
+        facts["owners"] = tuple(each for each in facts["owners"] if each != NO_OWNER)
     code = facet(job.facets, "sourceCodeLocation", SourceCode)
     if url := http_link(code.url if code else None):
         facts["links"] = (Link("Source code", url),)
