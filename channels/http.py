@@ -1,4 +1,4 @@
-"""One POST through the guard."""
+"""One request through the guard."""
 
 import asyncio
 import logging
@@ -7,6 +7,8 @@ import ssl
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from ipaddress import ip_address
 
 import httpcore
@@ -16,12 +18,22 @@ import msgspec
 from channels.guard import Address, Guard, literal_address
 from channels.replies import Reply, broken_connection
 from model.messages import Failure, NotSent
+from model.values import Value
 
 CONNECT_SECONDS = 6
+FETCH_SECONDS = 30
 MAX_REPLY_BYTES = 65_536
 
 # At DEBUG it logs hosts and reply headers, and a redirect's Location repeats the secret URL.
 logging.getLogger("httpcore").setLevel(logging.INFO)
+
+
+class Fetched(Value, frozen=True):
+    status: int
+    # None if it is too long.
+    body: bytes | None
+    # By the server's clock.
+    sent_at: datetime | None
 
 
 class _GuardedDialler(httpcore.AsyncNetworkBackend):
@@ -108,6 +120,19 @@ class Http:
         except (httpx.TransportError, OSError) as error:
             return broken_connection(error, "the destination")
 
+    async def fetch(self, request: httpx.Request, most_bytes: int, whom: str) -> Fetched | NotSent:
+        """For a reply that counts only if it is whole."""
+        try:
+            async with asyncio.timeout(FETCH_SECONDS):
+                response = await self._transport(request.url.scheme).handle_async_request(request)
+                async with aclosing(response):
+                    body = await _whole_of(response, most_bytes)
+            return Fetched(response.status_code, body, _date_of(response))
+        except (httpx.TimeoutException, TimeoutError):
+            return NotSent(Failure.TIMED_OUT, f"There was no answer from {whom} in time.")
+        except (httpx.TransportError, OSError) as error:
+            return broken_connection(error, whom)
+
     def _transport(self, scheme: str) -> _Transport:
         if scheme not in self._transports:
             is_plain = scheme == "http"
@@ -134,3 +159,19 @@ async def _start_of(response: httpx.Response) -> str:
                 if len(body) >= MAX_REPLY_BYTES:
                     break
     return body[:MAX_REPLY_BYTES].decode(errors="replace")
+
+
+async def _whole_of(response: httpx.Response, most_bytes: int) -> bytes | None:
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        body += chunk
+        if len(body) > most_bytes:
+            return None
+    return bytes(body)
+
+
+def _date_of(response: httpx.Response) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(response.headers.get("date", ""))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    return None

@@ -60,8 +60,8 @@ class Outbound:
         *,
         tls: ssl.SSLContext | None = None,
     ) -> None:
-        self._guard = Guard(allow)
-        self._http = Http(self._guard, tls)
+        self.guard = Guard(allow)
+        self.http = Http(self.guard, tls)
         sender = mail.parse_sender(mail_from) if mail_from else None
         self._mailer = mail.Mailer(smtp_url, sender, tls) if smtp_url else None
         self.can_mail = self._mailer is not None
@@ -70,17 +70,17 @@ class Outbound:
         """Raise Invalid, in words that repeat no secret, for what cannot work. Uses no network."""
         match target:
             case WebhookTarget():
-                webhook.check(target, self._guard)
+                webhook.check(target, self.guard)
             case OddWebhookTarget():
-                odd_webhook.check(target, self._guard)
+                odd_webhook.check(target, self.guard)
             case SlackWebhookTarget():
-                slack_webhook.check(target, self._guard)
+                slack_webhook.check(target, self.guard)
             case SlackBotTarget():
-                slack_bot.check(target, self._guard)
+                slack_bot.check(target, self.guard)
             case TeamsTarget():
-                teams.check(target, self._guard)
+                teams.check(target, self.guard)
             case PagerDutyTarget():
-                pagerduty.check(target, self._guard)
+                pagerduty.check(target, self.guard)
             case MailTarget():
                 mail.mailbox(target.address)
 
@@ -107,21 +107,21 @@ class Outbound:
     async def _send(self, target: Target, message: Message) -> SendOutcome:
         match target:
             case WebhookTarget():
-                return await webhook.send(target, message, self._http)
+                return await webhook.send(target, message, self.http)
             case OddWebhookTarget():
-                return await odd_webhook.send(target, message, self._http)
+                return await odd_webhook.send(target, message, self.http)
             case SlackWebhookTarget():
-                return await slack_webhook.send(target, message, self._http)
+                return await slack_webhook.send(target, message, self.http)
             case SlackBotTarget():
-                return await slack_bot.send(target, message, self._http)
+                return await slack_bot.send(target, message, self.http)
             case TeamsTarget():
-                return await teams.send(target, message, self._http)
+                return await teams.send(target, message, self.http)
             case PagerDutyTarget():
-                return await pagerduty.send(target, message, self._http)
+                return await pagerduty.send(target, message, self.http)
             case MailTarget():
                 if self._mailer is None:
                     return NotSent(Failure.NOT_CONFIGURED, "Set TOCSIN_SMTP_URL to send mail.")
                 return await self._mailer.send(target, message)
 
     async def close(self) -> None:
-        await self._http.close()
+        await self.http.close()

@@ -15,6 +15,7 @@ from domain.insights.rolling_up import roll_up
 from domain.notifications.dispatcher import Dispatcher
 from domain.notifications.post import Post
 from domain.notifications.router import Router
+from domain.polling.poller import Poller
 from domain.quality.execution_watch import end_abandoned
 from domain.quality.job_monitor import JobMonitor
 from domain.quality.source_health import SourceWatch
@@ -62,6 +63,7 @@ class Service:
         self.dispatcher = Dispatcher(store, post)
         self.router = Router(store, post.base_url, post.is_sending, self.dispatcher.wake)
         self.intake = Intake(store)
+        self.poller = Poller(store, self.intake, post.outbound, post.vault)
         self.feed = Feed(store)
         self.source_watch = SourceWatch(store)
         self.job_monitor = JobMonitor(store)
@@ -80,6 +82,7 @@ class Service:
                 _repeat(self.router.step),
                 _repeat(self.dispatcher.poll, _OUTBOX_POLL_SECONDS),
                 _repeat(self.halt_watch.run_once, _HALT_WATCH_SECONDS),
+                _repeat(self.poller.begin_due, _MONITOR_SECONDS),
                 _repeat(self.source_watch.run_once, _MONITOR_SECONDS),
                 _repeat(self.job_monitor.run_once, _MONITOR_SECONDS),
                 _repeat(partial(end_abandoned, self.store), _MONITOR_SECONDS),
@@ -95,6 +98,7 @@ class Service:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            await self.poller.stop()
             await self.dispatcher.stop(_LAST_SENDS_SECONDS)
             await self.post.outbound.close()
 

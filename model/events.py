@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 
 from model.access import Preferences, Token, User
 from model.activity import NO_FACTS, ActivityKind, Aspect, Facts, RuleSource
+from model.airflow import AirflowPoll
 from model.alerts import Alert, AlertStatus, RunStatus
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
@@ -136,6 +137,7 @@ SavedRecord = (
     | RecipientConfig
     | Following
     | SourceHealth
+    | AirflowPoll
     | JobWatch
     | SuitePolicy
     | Rule

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from sqlalchemy import Table
 
 from model.access import Preferences, Token, User
+from model.airflow import AirflowPoll
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
 from model.halts import HaltConfig, MaintenanceWindow
@@ -33,6 +34,7 @@ _TABLES: dict[type[Record], Table] = {
     RecipientConfig: tables.recipient_configs,
     Following: tables.followings,
     SourceHealth: tables.source_healths,
+    AirflowPoll: tables.airflow_polls,
     JobWatch: tables.job_watches,
     Rule: tables.rules,
     SuitePolicy: tables.suite_policies,

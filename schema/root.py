@@ -11,6 +11,7 @@ from model.text import parse_time
 from resolvers import nodes
 from schema.access import AccessMutations, AccessQueries
 from schema.activity import ActivityQueries, ActivitySubscriptions
+from schema.airflow_polls import AirflowPollMutations
 from schema.alert_operations import AlertMutations, AlertQueries, AlertSubscriptions
 from schema.catalog_operations import CatalogMutations, CatalogQueries
 from schema.channel_operations import ChannelMutations, ChannelQueries
@@ -65,6 +66,7 @@ class Mutation(
     HaltMutations,
     AccessMutations,
     IngestionMutations,
+    AirflowPollMutations,
     ImpactMutations,
     RecipientMutations,
     ChannelMutations,

@@ -10,7 +10,13 @@ from persistence.embedded.server import embedded_postgres
 from persistence.migrate import migrate
 from tests.harness import Clock, running_server
 
-pytest_plugins = ["tests.incidents", "tests.installation", "tests.notifying", "tests.commands"]
+pytest_plugins = [
+    "tests.incidents",
+    "tests.installation",
+    "tests.notifying",
+    "tests.commands",
+    "tests.polling",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

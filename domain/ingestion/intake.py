@@ -18,9 +18,10 @@ from domain.ingestion.outcomes import net
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut, is_quick_to_cut
 from domain.ingestion.storing import store_slices
 from domain.quality.source_health import record_refusal
+from domain.state.records import Records
 from domain.state.store import Store
 from model.access import Token
-from model.environments import PRODUCTION, Environment, unless_production
+from model.environments import PRODUCTION, Environment, in_environment, unless_production
 from model.errors import Forbidden, Unauthenticated, Unavailable
 from model.paging import BigInteger, Instant, Page, PageRequest
 from model.reports import Batch, IngestionProblem, Problem, Receipt
@@ -38,6 +39,22 @@ class _Turn(NamedTuple):
     part: Slice
     deadline: float
     outcome: asyncio.Future[list[Problem]]
+
+
+def _refusal_as_polled(
+    records: Records, token: Token, batch: Batch, environment: str | None
+) -> Problem | None:
+    """Pushed runs would double the polled ones, and hide that polls fail."""
+    for oddrn in filter(None, {batch.source_oddrn, *(each.source_oddrn for each in batch.polls)}):
+        source = records.sources.find(in_environment(oddrn, environment))
+        poll = records.live_poll(source.id) if source else None
+        if source and poll and poll.token_id != token.id:
+            message = (
+                "Tocsin polls this data source, and a source is polled or pushed, never both. "
+                "Use another namespace, or have an admin call airflowPollRemove."
+            )
+            return Problem("request", message, source.oddrn, is_forbidden=True)
+    return None
 
 
 class Intake:
@@ -68,17 +85,16 @@ class Intake:
             raise Unavailable("Too many reports are waiting. Try again shortly.")
         records = self._store.mirror.records
         environment = token.environment or batch.environment or PRODUCTION
+        if refusal := _refusal_as_polled(records, token, batch, unless_production(environment)):
+            # A producer may show its reply to nobody, so admins must find this in the log.
+            noted = Batch(batch.format, batch.source_oddrn, problems=(refusal,))
+            await self._store_slices(session, cut(noted, None, records.entities.find))
+            raise Forbidden(refusal.message)
         cutting = partial(cut, batch, unless_production(environment), records.entities.find)
         slices = cutting() if is_quick_to_cut(batch) else await asyncio.to_thread(cutting)
         patches = (each for part in slices for each in part.patches)
         await merge_named_together(session, patches, slices[0].environment)
-        refused: list[Problem] = []
-        for part in slices:
-            outcome = asyncio.get_running_loop().create_future()
-            deadline = monotonic() + _PATIENCE_SECONDS
-            self._line.append(_Turn(session.secret_hash, part, deadline, outcome))
-            self._has_work.set()
-            refused += await outcome
+        refused = await self._store_slices(session, slices)
         rejected = (*batch.problems, *refused)
         # Implied shapes can be refused, and are not in the size.
         accepted_count = max(batch.size - len(refused), 0)
@@ -86,6 +102,16 @@ class Intake:
         stored_in = Environment(environment, records.is_paused(environment))
         listed = rejected[:MOST_PROBLEMS_LISTED]
         return Receipt(accepted_count, len(rejected), listed, stored_in, outcomes)
+
+    async def _store_slices(self, session: Session, slices: Sequence[Slice]) -> list[Problem]:
+        refused: list[Problem] = []
+        for part in slices:
+            outcome = asyncio.get_running_loop().create_future()
+            deadline = monotonic() + _PATIENCE_SECONDS
+            self._line.append(_Turn(session.secret_hash, part, deadline, outcome))
+            self._has_work.set()
+            refused += await outcome
+        return refused
 
     async def run_once(self) -> None:
         await self._has_work.wait()

@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from model.access import DEFAULT_PREFERENCES, Preferences, Token, User
+from model.airflow import AirflowPoll
 from model.catalog import DataSource, Entity, Namespace, Owner, Tag
 from model.channels import Channel
 from model.environments import environment_of
@@ -112,6 +113,7 @@ class Records:
         self.recipient_configs = registry(RecipientConfig)
         self.followings = registry(Following)
         self.source_healths = registry(SourceHealth)
+        self.airflow_polls = registry(AirflowPoll)
         self.job_watches = registry(JobWatch)
         self.rules = registry(Rule)
         self._suite_policies = registry(SuitePolicy)
@@ -158,6 +160,10 @@ class Records:
     def live_channel(self, channel_id: int | None) -> Channel | None:
         channel = self.channels.get(channel_id)
         return channel if channel and not channel.is_deleted else None
+
+    def live_poll(self, source_id: int) -> AirflowPoll | None:
+        poll = self.airflow_polls.get(source_id)
+        return poll if poll and not poll.removed_at else None
 
     def actor(self, actor_id: int | None) -> User | Token | None:
         return self.users.get(actor_id) or self.tokens.get(actor_id)

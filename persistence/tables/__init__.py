@@ -10,5 +10,6 @@ from persistence.tables.columns import metadata as metadata
 from persistence.tables.incidents import *
 from persistence.tables.insights import *
 from persistence.tables.notifications import *
+from persistence.tables.polls import *
 from persistence.tables.quality import *
 from persistence.tables.records import *

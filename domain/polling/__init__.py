@@ -1,0 +1,1 @@
+"""Polling an Airflow that has no OpenLineage provider."""
