@@ -1,5 +1,7 @@
 """A real Airflow on loopback, driven through its REST API."""
 
+import asyncio
+import json
 import secrets
 import shutil
 from pathlib import Path
@@ -20,9 +22,12 @@ class Airflow:
         self.program = program
         self.url = f"http://127.0.0.1:{free_port()}"
         self.token = None
+        self.passwords = {"admin": secrets.token_hex(8), "tocsin": secrets.token_hex(8)}
         self._http = http
         self._services = []
         shutil.copytree(DAGS, program.folder / "dags")
+        passwords_file = program.folder / "passwords.json"
+        passwords_file.write_text(json.dumps(self.passwords))
         program.env |= {
             "AIRFLOW_HOME": str(program.folder),
             "AIRFLOW__API__BASE_URL": self.url,
@@ -34,7 +39,8 @@ class Airflow:
             "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{self.url}/execution/",
             "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
             "AIRFLOW__CORE__PARALLELISM": "4",
-            "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS": "True",
+            "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(passwords_file),
+            "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": "admin:admin,tocsin:viewer",
         }
 
     async def start(self, **settings):
@@ -42,25 +48,33 @@ class Airflow:
         self.program.env |= settings
         await self.program.run("airflow", "db", "migrate")
         self._services = [await self.program.start("airflow", *each) for each in _SERVICES]
-        self.token = await self._eventually(self._sign_in)
-        await self._eventually(self._has_read_dags)
+        self.token = await self.until(self._sign_in)
+        await self.until(self._has_read_dags)
 
-    async def _eventually(self, look):
+    async def until(self, look):
+        """The first true result of `await look()`."""
+
         async def while_running():
             assert all(each.returncode is None for each in self._services), "Airflow has stopped"
-            return await look()
+            # Each question costs Airflow time that its tasks need.
+            return await look() or await asyncio.sleep(0.5)
 
         return await eventually(while_running, _PATIENCE)
 
     async def _sign_in(self):
+        user = {"username": "admin", "password": self.passwords["admin"]}
         try:
-            return (await self._http.get(f"{self.url}/auth/token")).json()["access_token"]
+            reply = await self._http.post(f"{self.url}/auth/token", json=user)
+            return reply.json()["access_token"]
         except httpx.ConnectError:
             return None
 
     async def _has_read_dags(self):
         assert (await self.call("GET", "/importErrors"))["import_errors"] == []
-        read = {dag["relative_fileloc"] for dag in (await self.call("GET", "/dags"))["dags"]}
+        read, offset = set(), 0
+        while dags := (await self.call("GET", f"/dags?offset={offset}"))["dags"]:
+            read.update(dag["relative_fileloc"] for dag in dags)
+            offset += len(dags)
         return read == {file.name for file in (self.program.folder / "dags").glob("*.py")}
 
     async def call(self, method, path, **body):
@@ -85,7 +99,7 @@ class Airflow:
             run = await self.call("GET", f"/dags/{dag}/dagRuns/{quote(run_id)}")
             return run["state"] in ("success", "failed") and run["state"]
 
-        return await self._eventually(last_state)
+        return await self.until(last_state)
 
     async def run(self, dag, **conf):
         return await self.ended(dag, await self.trigger(dag, **conf))
@@ -95,8 +109,8 @@ class Airflow:
         await self.call("POST", "/backfills", dag_id=dag, from_date=midnight, to_date=midnight)
         return await self.ended(dag, f"backfill__{midnight}")
 
-    async def rerun(self, dag, run_id):
-        """Clears the run's failed tasks, and waits for it to end again."""
+    async def rerun(self, dag, run_id, only_failed=True):
+        """Clears the run's tasks, and waits for it to end again."""
         path = f"/dags/{dag}/clearTaskInstances"
-        await self.call("POST", path, dag_run_id=run_id, only_failed=True, dry_run=False)
+        await self.call("POST", path, dag_run_id=run_id, only_failed=only_failed, dry_run=False)
         return await self.ended(dag, run_id)
