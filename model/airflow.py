@@ -8,6 +8,8 @@ from model.values import Record, Value
 # Every task that names no owner has this one.
 NO_OWNER = "airflow"
 DEFAULT_INTERVAL_SECONDS = 600
+# The longest that one poll may take.
+POLL_SECONDS = 300
 
 
 class Credentials(Value, frozen=True):

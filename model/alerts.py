@@ -68,6 +68,8 @@ class Attempt(Value, frozen=True, omit_defaults=True):
     is_wait_assumed: bool = False
     # Of a DAG: the digests of the ODDRNs, without environment, of the tasks that it skipped.
     skipped: tuple[int, ...] = ()
+    # Of a DAG: whether those were all of its tasks.
+    is_idle: bool = False
     # Of a task: names the DAG's run across clears, each of which gives that run a new key.
     series: int | None = None
 

@@ -148,3 +148,12 @@ async def test_a_mapped_task_with_fewer_indexes_recovers_with_its_dag_run(admin)
     assert await summaries(admin) == [TASK]
     await emit(admin, dag("COMPLETE", "d2", 11))
     assert await summaries(admin) == []
+
+
+async def test_a_dag_that_has_nothing_to_do_is_not_overdue(server, admin):
+    await emit(admin, dag("COMPLETE", "d1", 10))
+    watched = await entity(admin, job_oddrn("daily"))
+    await admin.do("jobWatchSet", entityId=watched["id"], input={"cadenceSeconds": 3600})
+    await emit(admin, dag("COMPLETE", "d2", 60, load="skipped"))
+    await server.pass_time(minutes=30)
+    assert await summaries(admin) == []

@@ -98,6 +98,21 @@ async def test_a_long_run_is_seen_to_end_and_to_run_again_when_cleared(polling):
     assert await polling.statuses("daily") == ["FAILED", "FAILED", "SUCCESS"]
 
 
+async def test_a_dag_is_not_overdue_for_a_success_that_no_poll_has_yet_fetched(polling):
+    airflow, admin = polling.airflow, polling.admin
+    airflow.run("daily", "success")
+    await polling.set_up()
+    watched = await entity(admin, job_oddrn("daily"))
+    await admin.do("jobWatchSet", entityId=watched["id"], input={"cadenceSeconds": 300})
+    for _ in range(10):
+        await polling.after(minutes=4)
+        airflow.run("daily", "success")
+    assert await admin.alerts() == []
+    await polling.next()
+    await polling.next()
+    assert [each["type"] for each in await admin.open_alerts()] == ["OVERDUE"]
+
+
 async def test_neither_a_slow_clock_nor_a_late_commit_loses_a_run(polling):
     polling.airflow.skew = timedelta(hours=-2)
     await polling.set_up()

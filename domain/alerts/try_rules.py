@@ -21,13 +21,15 @@ def task_digest(task_oddrn: str) -> int:
 def doubted(report: RunReport, known: Run | None, leader: Run | None) -> RunReport:
     """Airflow reports a task that skips itself as a success, and only its DAG's end says which.
 
-    So a success that would close an alert waits for that.
+    So a success that would close an alert waits for that. A DAG run that skips every task is on
+    time, but mends nothing.
     """
-    is_task = report.attempt is not None and report.attempt.parent_key is not None
     is_recovery = report.status is RunStatus.SUCCESS and leader is not None and leader.is_failure
-    if is_task and is_recovery and not (known and known.status.is_finished):
+    if report.attempt is None or not is_recovery or (known and known.status.is_finished):
+        return report
+    if report.attempt.parent_key is not None:
         return replace(report, status=RunStatus.UNKNOWN, awaited_until=report.claimed_at + GRACE)
-    return report
+    return replace(report, status=RunStatus.SKIPPED) if report.attempt.is_idle else report
 
 
 def outcome(run: Run, task_oddrn: str, dag_run: Run | None, is_due: bool) -> RunStatus | None:

@@ -17,7 +17,14 @@ from domain.ingestion.intake import Intake
 from domain.notifications.vault import Vault
 from domain.polling import batches
 from domain.state.store import Store
-from model.airflow import AirflowPoll, Credentials, PollFailed, PollProgress, PollSecrets
+from model.airflow import (
+    POLL_SECONDS,
+    AirflowPoll,
+    Credentials,
+    PollFailed,
+    PollProgress,
+    PollSecrets,
+)
 from model.errors import CannotStart, Invalid, Unauthenticated, Unavailable
 from model.health import PollFailure
 from model.reports import Batch
@@ -26,7 +33,6 @@ from persistence import airflow_polls
 logger = logging.getLogger("tocsin.poller")
 
 MOST_RUNS = 10_000
-POLL_SECONDS = 300
 LEASE = timedelta(minutes=6)
 # Airflow stamps a change before it commits it, and by the clock of any of its machines.
 OVERLAP = timedelta(minutes=5)

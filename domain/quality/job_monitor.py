@@ -14,6 +14,7 @@ from domain.quality import timing_rules
 from domain.quality.watch_settings import candidates, watching
 from domain.state.change import Change
 from domain.state.store import Store
+from model.airflow import POLL_SECONDS
 from model.alerts import AlertType, OverdueDetails, Sighting, StatusReason
 from model.catalog import Entity
 from model.watches import JobCheck, JobHistory
@@ -79,6 +80,11 @@ class _Checking:
             for health in map(records.source_health, source_ids)
         )
 
+    def _delay_in_hearing(self) -> timedelta:
+        """A polled job's success is known only after the next poll."""
+        poll = self._change.records.live_poll(self._job.home_id or 0)
+        return timedelta(seconds=poll.interval_seconds + POLL_SECONDS if poll else 0)
+
     def judge_lateness(self, margin_percent: float | None) -> None:
         records, now = self._change.records, self._change.now
         watch = records.job_watch(self._job.id)
@@ -97,10 +103,11 @@ class _Checking:
             self.check = replace(self.check, is_overdue=False)
         if due_at is None or self.check.is_overdue:
             return
+        heard_by = due_at + self._delay_in_hearing()
         if is_late and self._may_be_unheard():
             self.check = replace(self.check, excused_until=now + _CATCHING_UP)
             self._look_again(now + _AGAIN_SOON)
-        elif (not_before := max(due_at, self.check.excused_until or due_at)) > now:
+        elif (not_before := max(heard_by, self.check.excused_until or due_at)) > now:
             self._look_again(not_before)
         else:
             seen = wording.overdue_job(self._job, OverdueDetails(due_at, self._succeeded_at))

@@ -101,10 +101,8 @@ def _of_dag(run: RunReport, job: Job, facets: Facets) -> RunReport:
         for task_id, its_state in states.items()
         if its_state == "skipped"
     ]
-    # Airflow calls it a success, though nothing ran.
-    if run.status is RunStatus.SUCCESS and states and len(skipped) == len(states):
-        run = replace(run, status=RunStatus.SKIPPED)
-    return replace(run, attempt=Attempt(skipped=tuple(sorted(skipped))))
+    is_idle = 0 < len(skipped) == len(states)
+    return replace(run, attempt=Attempt(skipped=tuple(sorted(skipped)), is_idle=is_idle))
 
 
 def refined(run: RunReport, job: Job, facets: Facets, is_dag: bool) -> RunReport:
