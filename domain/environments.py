@@ -3,16 +3,23 @@
 from msgspec.structs import replace
 
 from domain.access.session import Session
-from domain.state.mirror import Mirror
+from domain.access.visibility import Sight
 from model.environments import PRODUCTION, Environment, environment_named
 from model.errors import Invalid
+from persistence.alert_criteria import Criteria
 
 
-def known_environments(mirror: Mirror) -> list[Environment]:
-    records = mirror.records
+def known_environments(sight: Sight) -> list[Environment]:
+    mirror = sight.store.mirror
+    records, hidden = mirror.records, sight.hidden
+    alerted = (
+        name
+        for name in mirror.tallies.environments
+        if name and mirror.tallies.count(Criteria(environments=(name,), hidden=hidden))
+    )
     names = {
-        *(each.environment for each in records.sources),
-        *mirror.tallies.environments,
+        *(each.environment for each in records.sources if sight.sees(each)),
+        *alerted,
         *records.preferences.paused_environments,
     }
     others = sorted(filter(None, names))

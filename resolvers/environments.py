@@ -14,7 +14,7 @@ def of_entity(context: Context, entity: Entity) -> str:
 
 
 def known(context: Context, _: None) -> list[Environment]:
-    return known_environments(context.sight.store.mirror)
+    return known_environments(context.sight)
 
 
 async def pause(context: Context, name: str, is_paused: bool) -> Environment:

@@ -132,6 +132,17 @@ async def test_an_alias_gives_no_way_into_a_restricted_table(admin):
     assert await entity(admin, ODDRN, "owners { name }") == {"owners": []}
 
 
+async def test_a_token_cannot_become_the_home_of_a_restricted_table_by_naming_it(admin):
+    await admin.restrict(odd.SOURCE)
+    await admin.ingest({**odd.table("t"), "oddrn": RELATION})
+    limited = await admin.new_producer(dataSourceOddrns=[DATABASE])
+    await limited.register(DATABASE)
+    assert (await limited.send(odd.table(ODDRN), source=DATABASE)).status_code == 403
+    assert await entity(admin, RELATION, "dataSource { oddrn }") == {
+        "dataSource": {"oddrn": odd.SOURCE}
+    }
+
+
 async def merge(admin, absorbed, survivor):
     ids = {"id": await admin.id_of(absorbed), "intoId": await admin.id_of(survivor)}
     await admin.do("entityMerge", **ids)

@@ -125,3 +125,12 @@ async def test_push_says_that_its_environment_is_paused(admin, terminal):
     assert await environments(admin) == ["local"]
     listed = await terminal.run("alerts", "list", "--env", "production")
     assert "No alerts match" in listed.err
+
+
+async def test_an_environment_of_hidden_sources_is_hidden_too(admin):
+    await admin.restrict(odd.SOURCE)
+    await (await admin.new_producer(environment="takeover")).ingest(run("load", "FAILED", 0))
+    for caller, is_listed in ((admin, True), (await admin.new_user("eve"), False)):
+        assert (
+            {"name": "takeover"} in await caller.query("{ environments { name } }")
+        ) is is_listed

@@ -156,6 +156,6 @@ async def test_a_rule_sends_it_only_alerts_and_a_backtest_counts_each(notifying)
     admin, receiver = notifying.admin, await odd_webhook(notifying)
     assert await admin.refusal("ruleCreate", input=draft("TABLE", receiver)) == "INVALID"
     await admin.ingest(job("load", [], ["t"]), job("read", ["t"]))
-    await admin.ingest(run("load", "FAILED", 1), run("read", "FAILED", 2))
+    await admin.ingest(run("load", "FAILED", START), run("read", "FAILED", START))
     assert len(await events(notifying, receiver)) == 2
     assert (await backtest(admin, draft("ALERT", receiver)))["messageCount"] == 2

@@ -48,9 +48,12 @@ def add_names(change: Change, entity: Entity, names: Iterable[str]) -> Entity:
     mappings, find = change.records.preferences.prefix_mappings, change.records.entities.find
     spelt = dict.fromkeys(each for name in names for each in with_mapped(name, mappings))
     fresh = [each for each in spelt if find(each) is None]
-    return (
-        _rehome(change, change.edit(entity, aliases=(*entity.aliases, *fresh))) if fresh else entity
-    )
+    if not fresh:
+        return entity
+    entity = change.edit(entity, aliases=(*entity.aliases, *fresh))
+    # Or a token could make a restricted table its own by naming it under its source.
+    namespace = change.records.namespace_of(entity)
+    return entity if namespace and namespace.is_restricted else _rehome(change, entity)
 
 
 def recognise(change: Change, name: str) -> Entity | None:

@@ -33,9 +33,10 @@ def _last_due(now: datetime, hour: int) -> datetime:
 
 async def _send_digest(this_round: Round, user: User, view: AlertView) -> None:
     store = this_round.store
-    heard = tuple(each.name for each in known_environments(store.mirror) if not each.is_paused)
+    viewer = Standpoint(store, user)
+    heard = tuple(each.name for each in known_environments(viewer.sight) if not each.is_paused)
     wanted = AlertFilter(statuses=(AlertStatus.OPEN,), environments=heard)
-    criteria = select_for(Standpoint(store, user), view, wanted)
+    criteria = select_for(viewer, view, wanted)
     request = PageRequest(MAX_PAGE_SIZE)
     listed = await lists.list_alerts(store, criteria, AlertOrder.LAST_OCCURRED, request)
     title, total = (

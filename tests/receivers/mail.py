@@ -31,14 +31,6 @@ class Mail:
         return self.message.get_body(["html"]).get_content()
 
 
-class _Session(SMTP):
-    def connection_made(self, transport):
-        """One that was accepted just as the receiver stopped would otherwise stay open."""
-        super().connection_made(transport)
-        if self.event_handler.is_stopped:
-            transport.abort()
-
-
 class MailReceiver(Receiver):
     """A real SMTP server, whose `url` suits TOCSIN_SMTP_URL. `accepted` has a Mail for each.
 
@@ -55,7 +47,6 @@ class MailReceiver(Receiver):
         self._tls = tls and server_tls(certificate_for)
         self._login = login
         self._sessions = []
-        self.is_stopped = False
 
     async def __aenter__(self):
         is_implicit = self._mode == "implicit"
@@ -68,16 +59,18 @@ class MailReceiver(Receiver):
         return self
 
     async def __aexit__(self, *_):
-        self.is_stopped = True
         self._server.close()
         for session in self._sessions:
             if session.transport:
                 session.transport.abort()
+                # After a failed handshake aiosmtpd never hears of the loss. Its task would be
+                # collected five minutes later, as an error in some other test.
+                session._handler_coroutine.cancel()
         await self._server.wait_closed()
 
     def _session(self):
         starts_tls = self._mode == "starttls"
-        session = _Session(
+        session = SMTP(
             self,
             hostname="receiver.test",
             tls_context=self._tls if starts_tls else None,
