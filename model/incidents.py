@@ -44,6 +44,8 @@ class Fault(Value, frozen=True):
     occasion: int | None = None
     is_held: bool = False
     is_flapping: bool = False
+    # It has never been seen to pass, and has failed for over a day.
+    is_chronic: bool = False
     cause_id: int | None = None
     reason: FoldReason | None = None
     # Hops of lineage from its cause.

@@ -32,6 +32,10 @@ class Streak(Value, frozen=True):
     is_freshness: bool | None
     write_began_at: datetime | None
     write_ended_at: datetime | None
+    # Only for a test of freshness: the last good write that it passed.
+    passed_write_began_at: datetime | None
+    # Only for one that has no success.
+    last_failed_at: datetime | None
 
 
 class Rhythm(Value, frozen=True):
@@ -75,11 +79,33 @@ _DUE = text(
     "SELECT ARRAY(SELECT id FROM faults WHERE review_at <= :now ORDER BY review_at LIMIT :limit)"
 )
 _TIMES = "coalesce(started_at, ran_at) AS began_at, ran_at AS ended_at"
+# Told by the result, or else by the expectation that ODD's clients declare.
+_IS_FRESHNESS = """
+    wanted.type <> 'FAILED_JOB' AND (measurement ->> 'kind' = 'FRESHNESS' OR (
+        SELECT bool_or(
+            shape -> 'expectation' ->> 'category' = 'FRESHNESS_ANOMALY'
+            OR shape -> 'expectation' ->> 'type' ~* 'freshness|recency'
+        ) FROM shapes WHERE entity_id = wanted.job_id
+    ))
+"""
 _STREAKS = Query(
     Streak,
     f"""
     SELECT wanted.id, good.began_at AS good_began_at, good.ended_at AS good_ended_at, first.*,
-        write.began_at AS write_began_at, write.ended_at AS write_ended_at
+        write.began_at AS write_began_at, write.ended_at AS write_ended_at,
+        CASE WHEN first.is_freshness THEN (
+            SELECT max(latest.began_at) FROM unnest(wanted.writer_ids) AS writer (id), LATERAL (
+                SELECT {_TIMES} FROM runs
+                WHERE job_id = writer.id AND type = 'FAILED_JOB' AND ran_at <= good.began_at
+                    AND status IN ('SUCCESS', 'PARTIAL_SUCCESS')
+                ORDER BY ran_at DESC LIMIT 1
+            ) AS latest
+        ) END AS passed_write_began_at,
+        CASE WHEN good.ended_at IS NULL THEN (
+            SELECT ran_at FROM runs
+            WHERE job_id = wanted.job_id AND type = wanted.type AND status = 'FAILED'
+            ORDER BY ran_at DESC LIMIT 1
+        ) END AS last_failed_at
     FROM json_to_recordset(CAST(:wanted AS json))
         AS wanted (id bigint, job_id integer, type text, at timestamptz, writer_ids integer[])
     LEFT JOIN LATERAL (
@@ -89,7 +115,7 @@ _STREAKS = Query(
         ORDER BY ran_at DESC LIMIT 1
     ) AS good ON true
     LEFT JOIN LATERAL (
-        SELECT {_TIMES}, measurement ->> 'kind' = 'FRESHNESS' AS is_freshness FROM runs
+        SELECT {_TIMES}, {_IS_FRESHNESS} AS is_freshness FROM runs
         WHERE job_id = wanted.job_id AND type = wanted.type AND status = 'FAILED'
             AND ran_at >= coalesce(good.ended_at, '-infinity')
         ORDER BY ran_at LIMIT 1

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.checking import CRITICAL, FAIL, WARN, ran
+from tests.checking import CRITICAL, FAIL, WARN, in_suite, ran
 from tests.odd import SOURCE, START, anomaly, check, job, oddrn, result, run, stamp, table
 
 NAME = "entity { name } test { name }"
@@ -45,6 +45,10 @@ async def warn(admin, name, end):
     given = {"jobOddrn": oddrn(name), "runId": str(end), "status": "FAILED", "severity": "WARN"}
     runs = [{**given, "endedAt": stamp(end), "isTest": name.endswith("_ok")}]
     await admin.do("runsReport", input={"dataSourceOddrn": SOURCE, "runs": runs})
+
+
+async def watch(admin, name):
+    await admin.do("jobWatchSet", entityId=await admin.id_of(name), input={"cadenceSeconds": 5400})
 
 
 @pytest.fixture(autouse=True)
@@ -150,9 +154,7 @@ async def test_a_failed_job_does_not_cause_a_schema_change(admin):
 async def test_an_overdue_job_dates_from_when_it_should_have_run(server, admin):
     await admin.ingest(job("early", ["raw"]))
     await admin.ingest(*(worked("load", START - timedelta(hours=n)) for n in range(4)))
-    await admin.do(
-        "jobWatchSet", entityId=await admin.id_of("load"), input={"cadenceSeconds": 5400}
-    )
+    await watch(admin, "load")
     await server.pass_time(minutes=70)
     await admin.ingest(
         failed("early", START + timedelta(minutes=20)), failed("tidy", server.clock())
@@ -253,12 +255,108 @@ async def test_lineage_that_is_reported_after_the_failures_folds_them(admin):
     assert (await roots(admin))["report"] == "load"
 
 
-async def test_of_two_causes_the_nearest_then_the_earliest_is_chosen_and_the_other_shown(admin):
+async def test_of_two_causes_the_nearest_then_the_latest_is_chosen_and_the_other_shown(admin):
     await admin.ingest(*(job(name, [], [f"{name}_out"]) for name in ("x", "y")))
     await admin.ingest(job("both", ["x_out", "y_out", "clean"]))
     await admin.ingest(failed("load", 1), failed("x", 9), failed("y", 8), failed("both", 20))
     fold = (await places(admin))["both"]["fold"]
-    assert [name_of(each) for each in (fold["cause"], *fold["otherCauses"])] == ["y", "x", "load"]
+    assert [name_of(each) for each in (fold["cause"], *fold["otherCauses"])] == ["x", "y", "load"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+async def test_a_missing_input_is_a_likelier_cause_than_a_failed_test_on_another(admin, order):
+    await admin.ingest(job("x", [], ["x_out"]), job("both", ["x_out", "raw"]), worked("load", 10))
+    for each in [failed("x", 5), failed("both", 20), result("raw_ok", "FAILED", 11)][::order]:
+        await admin.ingest(each)
+    fold = (await places(admin))["both"]["fold"]
+    assert [name_of(each) for each in (fold["cause"], *fold["otherCauses"])] == ["x", "raw_ok"]
+
+
+async def test_a_bad_write_does_not_hide_behind_the_failure_that_it_ended(admin):
+    await admin.ingest(failed("load", 10))
+    await admin.ingest(worked("load", 20, start=15), result("raw_ok", "FAILED", 21))
+    assert await roots(admin) == {"raw_ok": "raw_ok"}
+
+
+async def test_a_bad_write_does_not_hide_behind_having_been_overdue(server, admin):
+    await admin.ingest(worked("load", START))
+    await watch(admin, "load")
+    await server.pass_time(hours=2)
+    now = server.clock()
+    await admin.ingest(worked("load", now, now - timedelta(minutes=5)))
+    await admin.ingest(result("raw_ok", "FAILED", now))
+    await server.pass_time(minutes=1)
+    assert await roots(admin) == {"raw_ok": "raw_ok"}
+
+
+async def test_a_warning_holds_no_job_back(server, admin):
+    await admin.ingest(worked("tidy", 5))
+    await warn(admin, "raw_ok", 10)
+    await watch(admin, "tidy")
+    await server.pass_time(hours=2)
+    assert await roots(admin) == {"raw_ok": "raw_ok", "tidy": "tidy"}
+
+
+@pytest.mark.parametrize(
+    ("expectation", "root"),
+    [
+        ({"type": "source_freshness"}, "load"),
+        ({"category": "FRESHNESS_ANOMALY"}, "load"),
+        ({"type": "not_null"}, "recent"),
+    ],
+)
+async def test_a_test_of_age_that_passed_on_the_old_data_still_follows(admin, expectation, root):
+    await admin.ingest(in_suite("recent", ["raw"], **expectation), worked("load", 5))
+    await admin.ingest(failed("load", 10), result("recent", "SUCCESS", 20))
+    await admin.ingest(result("recent", "FAILED", 30))
+    assert (await roots(admin))["recent"] == root
+
+
+async def test_a_test_of_age_that_passed_on_a_later_write_stays_apart(admin):
+    await admin.ingest(in_suite("recent", ["clean"], type="freshness"), failed("load", 10))
+    await admin.ingest(worked("tidy", 15), result("recent", "SUCCESS", 20))
+    await admin.ingest(result("recent", "FAILED", 30))
+    assert (await roots(admin))["recent"] == "recent"
+
+
+async def test_what_never_passed_parts_from_a_distant_cause_after_a_day(admin):
+    await admin.ingest(job("sibling", ["raw"]), job("known", ["clean"]), worked("known", -2_000))
+    names = ("load", "sibling", "sum", "known")
+    for at, root in ((-1_500, "load"), (-100, "load"), (0, "sum")):
+        await admin.ingest(*(failed(name, at + n) for n, name in enumerate(names)))
+        assert await roots(admin) == dict.fromkeys(names, "load") | {"sum": root}
+
+
+def hourly(name, last):
+    return [worked(name, last - 60 * n) for n in range(3)]
+
+
+@pytest.mark.parametrize(("failed_at", "root"), [(30, "sum"), (70, "load")])
+async def test_a_failure_crosses_no_job_before_that_is_due(admin, failed_at, root):
+    await admin.ingest(*hourly("tidy", 5), failed("load", 10), failed("sum", failed_at))
+    assert (await roots(admin))["sum"] == root
+
+
+async def test_a_failure_goes_round_a_job_that_is_not_due_by_a_longer_path(admin):
+    await admin.ingest(job("copy", ["raw"], ["copied"]), job("add", ["copied"], ["clean"]))
+    await admin.ingest(*hourly("tidy", 5), failed("load", 10), failed("sum", 30))
+    assert (await roots(admin))["sum"] == "load"
+
+
+async def test_a_cause_that_cannot_have_arrived_gives_way_to_an_older_that_can(admin):
+    await admin.ingest(job("x", [], ["raw"]), *hourly("tidy", 5), failed("x", 1))
+    await admin.ingest(failed("load", 10), failed("sum", 30))
+    assert (await roots(admin))["sum"] == "x"
+
+
+@pytest.mark.parametrize(
+    ("last", "late", "before", "after"), [(5, 20, "sum", "load"), (-55, 5, "load", "sum")]
+)
+async def test_a_late_report_of_a_run_in_between_is_taken_in(admin, last, late, before, after):
+    await admin.ingest(*hourly("tidy", last), failed("load", 10), failed("sum", 30))
+    assert (await roots(admin))["sum"] == before
+    await admin.ingest(worked("tidy", late))
+    assert (await roots(admin))["sum"] == after
 
 
 async def test_a_cycle_of_lineage_has_one_root(admin):

@@ -6,6 +6,7 @@ from domain.incidents.dating_rules import RUN_TYPES
 from model.alerts import AlertType
 from model.incidents import Fault
 from model.severity import Severity
+from model.values import END_OF_TIME
 
 # On one entity, an earlier type can be the cause of a later. A type not listed is never folded.
 _RANKS = {
@@ -22,6 +23,7 @@ _ONLY_CAUSES = {
     # What an orchestrator holds a job back for.
     AlertType.OVERDUE: (AlertType.OVERDUE, *RUN_TYPES),
 }
+_OF_JOBS = (AlertType.FAILED_JOB, AlertType.OVERDUE, AlertType.UNUSUAL_DURATION)
 _LONGEST_RUN = timedelta(hours=1)
 
 
@@ -48,10 +50,36 @@ def _is_in_time(cause: Fault, follower: Fault) -> bool:
     return cause.bad_since <= follower.bad_by and not has_run_well
 
 
-def could_cause(cause: Fault, follower: Fault) -> bool:
+def is_direct(follower: Fault, distance: int) -> bool:
+    """Whether a cause so far up is on what it reads, or on the writer of that."""
+    return distance <= (2 if follower.type in _OF_JOBS else 1)
+
+
+def _is_of_a_kind(cause: Fault, follower: Fault) -> bool:
+    if follower.type is AlertType.OVERDUE and cause.test_id and cause.severity is Severity.WARN:
+        return False
+    return cause.type in _ONLY_CAUSES.get(follower.type, _RANKS)
+
+
+def _ended_with_the_write(cause: Fault, follower: Fault) -> bool:
+    """A test that finds a write bad is not explained by the trouble that this write ended."""
+    is_of_a_write = follower.test_id is not None and follower.bad_since == follower.bad_by
+    return is_of_a_write and (
+        cause.type is AlertType.OVERDUE
+        or (cause.type is AlertType.FAILED_JOB and cause.ended_at == follower.bad_by)
+    )
+
+
+def could_cause(cause: Fault, follower: Fault, distance: int) -> bool:
     """For a cause that lies upstream."""
-    is_of_a_kind = cause.type in _ONLY_CAUSES.get(follower.type, _RANKS)
-    return is_of_a_kind and _is_in_time(cause, follower) and _was_unfixed(cause, follower)
+    if not (_is_in_time(cause, follower) and _was_unfixed(cause, follower)):
+        return False
+    if is_direct(follower, distance):
+        is_ruled_out = _ended_with_the_write(cause, follower)
+    else:
+        # Neither is known to have begun, so their order says nothing, and what is between works.
+        is_ruled_out = follower.is_chronic and cause.good_at is None
+    return _is_of_a_kind(cause, follower) and not is_ruled_out
 
 
 def are_of_one_run(cause: Fault, follower: Fault) -> bool:
@@ -79,6 +107,16 @@ def precedence(fault: Fault) -> tuple[int, int, datetime, bool, int, str]:
     return _RANKS[fault.type], -fault.severity.rank, *place
 
 
-def preference(cause: Fault) -> tuple[datetime, int, bool, int]:
-    """Among causes that are equally near: the earliest, then the most severe."""
-    return cause.bad_since, -cause.severity.rank, not cause.is_open, cause.entity_id
+def first_to_fail(member: Fault) -> tuple[datetime, int, bool, int]:
+    return member.bad_since, -member.severity.rank, not member.is_open, member.entity_id
+
+
+def is_symptom(cause: Fault) -> bool:
+    """It says less of what a reader met than a changed schema or a write that is missing."""
+    return _RANKS[cause.type] > _RANKS[AlertType.OVERDUE]
+
+
+def preference(cause: Fault) -> tuple[bool, timedelta, int, bool, int]:
+    """Among causes that are equally near: no symptom, the last to go bad, the most severe."""
+    age = END_OF_TIME - cause.bad_since
+    return is_symptom(cause), age, -cause.severity.rank, not cause.is_open, cause.entity_id

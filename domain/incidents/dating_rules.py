@@ -1,5 +1,6 @@
 """When the data behind a fault went bad, and when a job should next have run. Pure rules."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 from statistics import median
@@ -15,6 +16,7 @@ from persistence.faults import Rhythm, Streak
 
 OLDEST_SNAPSHOT = timedelta(days=8)
 RUNS_IN_A_RHYTHM = 6
+CHRONIC_AFTER = timedelta(days=1)
 RUN_TYPES = (AlertType.FAILED_JOB, AlertType.FAILED_DQ_TEST, AlertType.CONTRACT_VIOLATION)
 # Each sighting of these is another problem. Of the rest, it is the same one continuing.
 EACH_IS_NEW = (AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA, AlertType.DISTRIBUTION_ANOMALY)
@@ -38,6 +40,8 @@ def from_streak(fault: Fault, streak: Streak) -> Fault:
     """A job's dates from its first failure. A test's dates from the write that it found bad.
 
     If the test has passed that write before, or judges its age, any time since may be the one.
+    A test of age passes for a while after the writes have stopped, so its last pass vouches only
+    for the write that it saw.
     """
     began_at, ended_at, passed_at = streak.began_at, streak.ended_at, streak.good_ended_at
     if not (began_at and ended_at):
@@ -60,16 +64,17 @@ def from_streak(fault: Fault, streak: Streak) -> Fault:
         bad_since=since,
         bad_by=by,
         exposed_at=exposed_at,
-        good_at=streak.good_began_at,
+        good_at=streak.passed_write_began_at or streak.good_began_at,
+        is_chronic=(streak.last_failed_at or ended_at) - ended_at > CHRONIC_AFTER,
     )
+
+
+def _gaps(starts: Sequence[datetime]) -> list[float]:
+    return [(later - sooner).total_seconds() for later, sooner in pairwise(starts)]
 
 
 def _usual_gap(rhythm: Rhythm | None) -> timedelta | None:
-    gaps = (
-        [(later - sooner).total_seconds() for later, sooner in pairwise(rhythm.began)]
-        if rhythm
-        else []
-    )
+    gaps = _gaps(rhythm.began) if rhythm else []
     usual = median(gaps) if len(gaps) >= _FEWEST_GAPS else 0
     return timedelta(seconds=usual) if usual > 0 else None
 
@@ -101,3 +106,18 @@ def next_run_due(rhythm: Rhythm | None, watch: JobWatch, now: datetime) -> datet
             rhythm.ended[0] + gap * runs_on + _duration(rhythm) + min(gap * _SLACK, _UNKNOWN_WAIT)
         )
     return now + _UNKNOWN_WAIT
+
+
+def first_chance(rhythm: Rhythm | None, since: datetime, known_at: datetime) -> datetime:
+    """The earliest from `since` that a job ran or was due, going by its runs up to `known_at`.
+
+    Being due counts, since an orchestrator may hold a job back without a word.
+    """
+    runs = zip(rhythm.began, rhythm.ended, strict=True) if rhythm else ()
+    known = sorted(((began, ended) for began, ended in runs if ended <= known_at), reverse=True)
+    gaps = _gaps([began for began, _ in known])
+    before = next((run for run in known if run[0] < since), None)
+    # One that was still running may have read its input late.
+    if before is None or before[1] >= since or len(gaps) < _FEWEST_GAPS:
+        return since
+    return max(since, before[0] + timedelta(seconds=min(gaps) * (1 - _SLACK)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from domain.alerts.ledger import Ledger
 from domain.incidents import cause_rules
+from domain.incidents.crossings import Crossings
 from domain.incidents.dating import Dating
 from domain.incidents.faults import REMEMBERED, is_live
 from domain.incidents.grouping import Grouping, unacknowledged
@@ -11,8 +12,10 @@ from domain.incidents.linking import Linking
 from domain.incidents.promotion import Promotion
 from domain.incidents.search import Search, added_edges
 from domain.state.change import Change
+from model.alerts import RunStatus
 from model.catalog import Direction
 from model.incidents import Fault, FaultsChanged, FoldReason, TimelineKind
+from model.runs import Run
 from persistence import faults as stored
 
 # How many entities one change may visit, and how many earlier faults it may look at again. Writers
@@ -43,10 +46,13 @@ class Folding:
         added = added_edges(change.mirror, change.records)
         moved = await Dating(change, tracking, added).date()
         is_waiting = any(faults[each].review_at for each in tracking.failed_again)
-        if faults.drafted or self.due_ids or is_waiting or added[Direction.UPSTREAM]:
-            await self._link_and_group(
-                moved, Search(change.mirror, faults, self._limits[0], added, change.records)
-            )
+        since, until = change.now - REMEMBERED, self._stored.latest_bad_by
+        late = [
+            r for r in tracking.runs if r.status is RunStatus.SUCCESS and since < r.ran_at <= until
+        ]
+        if faults.drafted or self.due_ids or is_waiting or late or added[Direction.UPSTREAM]:
+            search = Search(change.mirror, faults, self._limits[0], added, change.records)
+            await self._link_and_group(moved, late, search)
         await self.grouping.finish(self._ledger)
         self._mark_entries()
 
@@ -70,7 +76,9 @@ class Folding:
             any(f.seen_at > recently for f in self._faults.drafted) or bool(self.due_ids)
         ]
 
-    async def _link_and_group(self, moved: Sequence[int], search: Search) -> None:
+    async def _link_and_group(
+        self, moved: Sequence[int], late: Sequence[Run], search: Search
+    ) -> None:
         faults, tracking, grouping = self._faults, self._tracking, self.grouping
         linking, promotion = Linking(faults, search), Promotion(self._change, tracking, grouping)
         new = sorted(tracking.undated, key=lambda each: (faults[each].bad_since, each))
@@ -91,6 +99,9 @@ class Folding:
         causes = list(filter(cause_rules.is_foldable, causes))
         reporters = self._change.records.entities.each({each.reporter_id for each in causes})
         linking.offer(causes, reporters, set(afresh), self._limits[1])
+        crossings = Crossings(self._change, faults, search, linking)
+        again = crossings.reconsider(late)
+        await crossings.check(dict.fromkeys((*afresh, *again, *linking.relinked)))
         linking.cut_late_causes()
         linking.cut_weak_causes()
 

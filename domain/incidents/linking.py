@@ -1,5 +1,6 @@
 """Gives each fault its cause, whichever of the two was reported first."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
@@ -45,6 +46,15 @@ class Linking:
             if found := self._search.of_its_result(fault):
                 self.link(fault, found.cause, found.reason, distance=found.distance)
 
+    def _reach_of(self, fault: Fault) -> float:
+        """How far up a better cause than its own may lie."""
+        cause = self._faults.get(fault.cause_id)
+        if fault.distance is None or cause is None:
+            return math.inf
+        return fault.distance + (
+            fault.reason is FoldReason.UPSTREAM and cause_rules.is_symptom(cause)
+        )
+
     def _within_reach(self, causes: Collection[Fault], seeds: Iterable[int]) -> Iterator[Fault]:
         """The faults that these, or new edges into the seeds, may be a nearer cause of."""
         faults, seeds = self._faults, list(seeds)
@@ -56,8 +66,7 @@ class Linking:
                 for fault in (
                     each for entity_id in layer & faulted for each in faults.on(entity_id)
                 ):
-                    is_nearer = fault.distance is None or distance <= fault.distance
-                    if is_nearer and since <= fault.bad_by:
+                    if since <= fault.bad_by and distance <= self._reach_of(fault):
                         yield fault
 
     def offer(

@@ -16,6 +16,7 @@ from domain.state.records import Records
 from model.alerts import AlertType
 from model.catalog import Direction
 from model.incidents import Fault, FoldReason
+from model.values import Ids
 
 # Further than any path of lineage, so that any cause upstream is preferred.
 ANOTHER_DATASET = 2**30
@@ -34,6 +35,10 @@ class Link(NamedTuple):
     distance: int
 
 
+def _order(link: Link) -> tuple[int, object]:
+    return link.distance + cause_rules.is_symptom(link.cause), cause_rules.preference(link.cause)
+
+
 class Search:
     """Make it after faults are dated. `budget` is how many entities its walks may visit in all."""
 
@@ -49,6 +54,8 @@ class Search:
         self._entities = (draft or mirror.records).entities
         self.relations = Relations(mirror, draft)
         self.added_edges = added or {way: {} for way in Direction}
+        # Each cause and follower that the runs between them have shown to be unrelated.
+        self.ruled_out: set[tuple[int, int]] = set()
         self._in_order: dict[int, list[Fault]] = {}
         self._results: dict[tuple[int, datetime, bool], Fault] = {}
         self._faulted: dict[date, BitMap] = {}
@@ -59,22 +66,26 @@ class Search:
             self._faulted[day] = self._faults.entities_since(day)
         return self._faulted[day]
 
+    def whole_walk(self, direction: Direction, seeds: Iterable[int]) -> Iterator[BitMap]:
+        return self._lineage.walk(direction, seeds, added=self.added_edges[direction])
+
     def walk(self, direction: Direction, seeds: Iterable[int]) -> Iterator[BitMap]:
         visited = 0
-        for layer in self._lineage.walk(direction, seeds, added=self.added_edges[direction]):
+        for layer in self.whole_walk(direction, seeds):
             yield layer
             visited += len(layer)
             self._budget -= len(layer)
             if self._budget < 0 and visited > _LEAST_WALK:
                 return
 
+    def neighbours(self, entity_id: int, way: Direction) -> Ids:
+        added = self.added_edges[way].get(entity_id, ())
+        return (*self._lineage.neighbours(entity_id, way), *added)
+
     def _upstream(self, fault: Fault) -> Iterator[_Stop]:
         """The entities with faults at each distance. Those with the same inputs share a walk."""
-        way, entity_id = Direction.UPSTREAM, fault.entity_id
-        inputs = (
-            *self._lineage.neighbours(entity_id, way),
-            *self.added_edges[way].get(entity_id, ()),
-        )
+        way = Direction.UPSTREAM
+        inputs = self.neighbours(fault.entity_id, way)
         if not inputs:
             return iter(())
         key = (frozenset(inputs), fault.good_at.date() if fault.good_at else date.min)
@@ -116,20 +127,23 @@ class Search:
         is_too_weak = cause_rules.is_weak(cause) and self._fails_a_job(fault)
         return not (is_too_weak or self._is_beneath(cause, fault))
 
-    def _fits(self, cause: Fault, fault: Fault) -> bool:
-        is_in_time = cause_rules.could_cause(cause, fault) and not self.came_later(cause, fault)
-        return is_in_time and self._allows(cause, fault)
-
-    def _best(self, groups: Iterable[Sequence[Fault]], fault: Fault) -> list[Fault]:
-        """The first possible cause in each group, best first."""
-        firsts = (
-            next(
-                (c for c in group if self._fits(c, fault)),
-                None,
-            )
-            for group in groups
+    def _fits(self, cause: Fault, fault: Fault, distance: int) -> bool:
+        return (
+            cause_rules.could_cause(cause, fault, distance)
+            and (cause.id, fault.id) not in self.ruled_out
+            and not self.came_later(cause, fault)
+            and self._allows(cause, fault)
         )
-        return sorted(filter(None, firsts), key=cause_rules.preference)
+
+    def _firsts(
+        self, groups: Iterable[Sequence[Fault]], fault: Fault, distance: int
+    ) -> Iterator[Fault]:
+        """The first possible cause in each group."""
+        for group in groups:
+            for cause in group:
+                if self._fits(cause, fault, distance):
+                    yield cause
+                    break
 
     def _of_children(self, fault: Fault) -> Iterator[Link]:
         children = self.relations.members_of(self._entities[fault.entity_id])
@@ -137,7 +151,8 @@ class Search:
             [f for f in self._faults.reported_by(child.id) if f.type in _FAILED_RUNS]
             for child in children
         )
-        return (Link(cause, FoldReason.FAILED_CHILD, 0) for cause in self._best(failures, fault))
+        found = sorted(self._firsts(failures, fault, 0), key=cause_rules.first_to_fail)
+        return (Link(cause, FoldReason.FAILED_CHILD, 0) for cause in found)
 
     def _on_its_entity(self, fault: Fault) -> Iterator[Link]:
         for cause in self._on(fault.entity_id):
@@ -146,7 +161,7 @@ class Search:
             if cause_rules.is_same_kind(cause, fault):
                 reason, fits = FoldReason.SAME_RUN, cause_rules.are_of_one_run(cause, fault)
             else:
-                reason, fits = FoldReason.SAME_ENTITY, cause_rules.could_cause(cause, fault)
+                reason, fits = FoldReason.SAME_ENTITY, cause_rules.could_cause(cause, fault, 0)
             if fits and cause.key != fault.key and self._allows(cause, fault):
                 yield Link(cause, reason, 0)
 
@@ -154,10 +169,21 @@ class Search:
         if fault.type is AlertType.FAILED_JOB:
             yield from self._of_children(fault)
         yield from self._on_its_entity(fault)
+        yield from self._of_upstream(fault)
+
+    def _of_upstream(self, fault: Fault) -> Iterator[Link]:
+        """A symptom on a dataset counts as one hop further, beside the jobs that write it."""
+        waiting: list[Link] = []
         for distance, entity_ids in self._upstream(fault):
             groups = (self._on(each) for each in entity_ids if each != fault.entity_id)
-            for cause in self._best(groups, fault):
-                yield Link(cause, FoldReason.UPSTREAM, distance)
+            waiting += (
+                Link(cause, FoldReason.UPSTREAM, distance)
+                for cause in self._firsts(groups, fault, distance)
+            )
+            waiting.sort(key=_order)
+            while waiting and _order(waiting[0])[0] <= distance:
+                yield waiting.pop(0)
+        yield from waiting
 
     def of_its_result(self, fault: Fault) -> Link | None:
         """One result raises an alert on each of its test's datasets. One that has a cause leads."""

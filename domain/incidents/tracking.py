@@ -29,6 +29,7 @@ class Tracking:
         self.failed_again: dict[int, datetime] = {}
         self.settled: list[int] = []
         self.runs: list[Run] = []
+        # The jobs and tests whose faults must be dated again.
         self.late_job_ids: set[int] = set()
         self._new_in_batch: list[int] = []
 
@@ -83,6 +84,9 @@ class Tracking:
         if seen.type in dating_rules.EACH_IS_NEW and seen.at > fault.bad_by:
             self.faults.put(replace(fault, bad_since=seen.bad_since or seen.at, bad_by=seen.at))
             self.strengthened.add(fault_id)
+        is_lasting = seen.at - fault.seen_at > dating_rules.CHRONIC_AFTER
+        if is_lasting and fault.good_at is None and not fault.is_chronic:
+            self.late_job_ids.add(fault.reporter_id)
         began_at = seen.details.started_at if isinstance(seen.details, RunDetails) else None
         self.failed_again[fault_id] = began_at or seen.at
 

@@ -23,6 +23,7 @@ faults = Table(
     Column("occasion", BigInteger),
     required("is_held", Boolean),
     required("is_flapping", Boolean),
+    required("is_chronic", Boolean),
     Column("cause_id", BigInteger),
     Column("reason", Text),
     Column("distance", Integer),

@@ -12,9 +12,9 @@ _BACKFILL = (
     "UPDATE deliveries SET thread_id = alert_id WHERE alert_id IS NOT NULL",
     """
     INSERT INTO faults (id, incident_id, entity_id, test_id, type, subject, severity, seen_at,
-        bad_since, bad_by, exposed_at, is_held, is_flapping, is_pinned)
+        bad_since, bad_by, exposed_at, is_held, is_flapping, is_chronic, is_pinned)
     SELECT id, id, entity_id, test_id, type, subject, severity, opened_at,
-        opened_at, opened_at, opened_at, false, false, true
+        opened_at, opened_at, opened_at, false, false, false, true
     FROM alerts WHERE status = 'OPEN'
     """,
     """
@@ -77,6 +77,7 @@ def upgrade() -> None:
         sa.Column("occasion", sa.BigInteger(), nullable=True),
         sa.Column("is_held", sa.Boolean(), nullable=False),
         sa.Column("is_flapping", sa.Boolean(), nullable=False),
+        sa.Column("is_chronic", sa.Boolean(), nullable=False),
         sa.Column("cause_id", sa.BigInteger(), nullable=True),
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("distance", sa.Integer(), nullable=True),
