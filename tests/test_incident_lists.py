@@ -170,6 +170,15 @@ async def test_a_subscriber_is_told_when_work_moves_an_incident_out_of_the_filte
         assert matches(await stream.events(1)) == {incident["id"]: False}
 
 
+async def test_a_subscriber_is_told_of_an_escalation(estate, admin):
+    await estate.escalate(await estate.inbox(), (await estate.pager(isDefault=False)).id)
+    await estate.play("extract", "F")
+    async with admin.subscribe(EVENTS, filter=OPEN) as stream:
+        await stream.next()
+        await estate.settle(minutes=15)
+        assert matches(await stream.events(1)) == {await estate.incident_id("extract"): True}
+
+
 async def test_a_subscriber_removes_a_merged_incident_and_adds_one_that_is_split_off(estate, admin):
     await estate.fail("extract", "other")
     kept, gone = await estate.incident_id("extract"), await estate.incident_id("other")

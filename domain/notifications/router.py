@@ -14,7 +14,7 @@ from time import monotonic
 from domain.notifications import reminders
 from domain.notifications.alert_routing import AlertRouting
 from domain.notifications.audiences import Audiences
-from domain.notifications.escalations import Escalations
+from domain.notifications.escalations import Escalations, announce
 from domain.notifications.event_routing import EventRouting
 from domain.notifications.round import Round
 from domain.state.store import Store
@@ -164,8 +164,10 @@ class Router:
             )
             if due:
                 await AlertRouting(this_round).release(due)
-            await Escalations(this_round).send_due()
+            escalated = await Escalations(this_round).send_due()
             if self._is_sending:
                 await reminders.send_daily_digests(this_round)
                 await reminders.report_failing_channels(this_round)
                 await reminders.report_expiring_tokens(this_round)
+        if escalated:
+            await announce(self._store, escalated)
