@@ -168,6 +168,15 @@ async def test_someone_further_downstream_is_told_of_the_new_cause(estate):
     )
 
 
+async def test_a_follower_that_still_waits_is_not_blamed_on_a_promoted_sibling(estate):
+    await estate.follower_of("report", "fay")
+    await root_fixed(estate, "clean", "report", "export")
+    await estate.play("export", "F")
+    await estate.succeed("report")
+    (mail,) = await estate.mails()
+    assert "Cause: Now resolved. Job extract failed." in mail.text
+
+
 async def test_a_halted_follower_is_promoted_without_a_message(estate):
     await estate.inbox()
     await root_fixed(estate, "clean")

@@ -20,6 +20,7 @@ class IncidentsInRound:
         self._round, self._mirror = this_round, this_round.store.mirror
         self._ids: dict[int, int] = {}
         self._incidents: dict[int, Incident] = {}
+        self._cause_ids: dict[int, int] = {}
         self._roots: dict[int, Alert | Fault] = {}
         self._sizes = cache(self._count)
 
@@ -30,7 +31,8 @@ class IncidentsInRound:
         self._ids |= await briefings.incident_ids(sql, self._ids)
         self._incidents = await incidents.by_id(sql, set(self._ids.values()))
         self._roots = {alert.id: alert for alert in of}
-        wanted = {each.root_id for each in self._incidents.values()} - self._roots.keys()
+        self._cause_ids = {alert.id: self._cause_id(alert) for alert in of}
+        wanted = set(self._cause_ids.values()) - self._roots.keys()
         self._roots.update((alert.id, alert) for alert in await alerts.by_id(sql, wanted))
         held = wanted - self._roots.keys()
         stored = await stored_faults.by_id(sql, [each for each in held if not faults.get(each)])
@@ -39,6 +41,13 @@ class IncidentsInRound:
 
     def of(self, alert: Alert) -> Incident:
         return self._incidents[self._ids[alert.id]]
+
+    def _cause_id(self, alert: Alert) -> int:
+        """The root, except for one that still waits under a former root."""
+        faults, incident = self._mirror.faults, self.of(alert)
+        above = list(faults.above(fault)) if (fault := faults.get(alert.id)) else []
+        is_former = above and not above[-1].is_open and above[-1].incident_id == incident.id
+        return above[-1].id if is_former else incident.root_id
 
     def _count(self, incident_id: int, barred: frozenset[int]) -> tuple[int, int]:
         """How many of its recent alerts can be seen, and how many of those are open."""
@@ -50,8 +59,8 @@ class IncidentsInRound:
         ]
         return len(members), sum(each.is_open for each in members)
 
-    def _cause(self, incident: Incident, reader: Reader) -> Cause | None:
-        records, root = self._mirror.records, self._roots.get(incident.root_id)
+    def _cause(self, alert: Alert, reader: Reader) -> Cause | None:
+        records, root = self._mirror.records, self._roots.get(self._cause_ids[alert.id])
         about = records.entities.each(root.entity_ids) if root else []
         if root is None or not all(map(reader.sight.sees, about)):
             return None
@@ -77,7 +86,7 @@ class IncidentsInRound:
             id=public_id(Incident, incident.id),
             url=self._round.notices.link_to(incident).url,
             is_root=incident.root_id == alert.id,
-            cause=self._cause(incident, reader),
+            cause=self._cause(alert, reader),
             open_count=open_count,
             has_followers=alert_count > 1 and not is_flapping,
             is_flapping=is_flapping,
