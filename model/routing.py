@@ -116,7 +116,7 @@ class Listener(Value, frozen=True):
 class Briefing(Value, frozen=True):
     """What a destination, other than a webhook, has heard in one thread about one incident.
 
-    A thread has the id of the alert that began it, and an alert stays in it whatever is refolded.
+    A thread has the id of the alert that began it, and its alerts leave it only all together.
     """
 
     thread_id: int

@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
+from tests.checking import CRITICAL, in_suite, ran
 from tests.incidents import SECRET, actions, headline
-from tests.odd import job
+from tests.odd import job, oddrn
+from tests.receivers import TeamsReceiver
 
 
 def keys(pager):
@@ -81,6 +85,16 @@ async def test_a_more_severe_follower_is_told_at_once_with_those_that_waited(est
     assert "Job export failed." in worse.text and "Cause: Job extract failed." in worse.text
     await estate.fail("report", severity="CRITICAL")
     assert await estate.mails(minutes=30) == []
+
+
+async def test_a_more_severe_test_is_one_message_with_those_that_waited(estate):
+    await estate.inbox()
+    await estate.admin.ingest(in_suite("unique_ids"))
+    await estate.play("extract", "F")
+    await estate.play("export", "F")
+    await ran(estate.admin, unique_ids=CRITICAL)
+    _, worse = await estate.mails()
+    assert "unique_ids" in headline(worse) and "Job export failed." in worse.text
 
 
 async def test_a_follower_an_hour_after_the_last_message_is_told_at_once(estate):
@@ -285,19 +299,102 @@ async def test_a_late_root_makes_no_second_page_and_holds_the_first_open(estate)
     assert (actions(pager), pager.open) == (["resolve"], {})
 
 
-async def test_two_pages_that_a_late_cause_joins_each_end_with_their_own_alerts(estate):
-    pager = await estate.pager()
+async def joined_late(estate, **second):
     await estate.play("clean", "F")
-    await estate.play("export", "F")
+    await estate.play("export", "F", **second)
     await estate.failed_earlier("extract")
     await estate.settle()
-    assert await estate.incident_id("clean") == await estate.incident_id("export")
-    assert len(pager.open) == 2
+
+
+@pytest.mark.parametrize(("severity", "kept"), [("FAIL", 0), ("CRITICAL", 1)])
+async def test_two_pages_that_a_late_cause_joins_become_the_more_severe(estate, severity, kept):
+    pager = await estate.pager()
+    await joined_late(estate, severity=severity)
+    assert list(pager.open) == [pager.accepted[kept]["dedup_key"]]
+    await estate.succeed("clean", "extract")
+    await estate.settle()
+    assert actions(pager) == ["trigger", "trigger", "resolve"]
     await estate.play("export", "S")
-    await estate.play("clean", "S")
-    assert len(pager.open) == 1
-    await estate.play("extract", "S")
-    assert pager.open == {}
+    assert (pager.open, pager.dropped) == ({}, [])
+
+
+async def test_joined_threads_have_one_digest_and_no_recovery_for_each(estate):
+    await estate.inbox()
+    await estate.admin.ingest(job("archive", ["exported"]), job("export", ["raw"], ["exported"]))
+    for name in ("clean", "export", "report", "archive"):
+        await estate.fail(name)
+        await estate.settle()
+    first, _ = await estate.mails()
+    await estate.failed_earlier("extract")
+    (digest,) = await estate.mails(minutes=10)
+    assert all(f"Job {name} failed." in digest.text for name in ("extract", "report", "archive"))
+    assert digest.message["In-Reply-To"] == first.message["Message-ID"]
+    await estate.succeed("export", "archive")
+    assert await estate.mails(hours=2) == []
+
+
+async def test_a_page_that_also_serves_another_incident_is_not_joined(estate):
+    pager = await estate.pager()
+    await estate.play("other", "F")
+    await estate.fail("extract", "clean")
+    await estate.settle()
+    await estate.split("clean")
+    await estate.merge("other", "extract")
+    await estate.settle()
+    assert len(pager.open) == 2
+
+
+async def test_a_joined_thread_brings_its_time_to_escalate(estate):
+    pager = await estate.pager(isDefault=False)
+    await estate.escalate(await estate.inbox(), pager.id)
+    await estate.play("other", "F")
+    await estate.settle(minutes=10)
+    await estate.play("extract", "F")
+    await estate.merge("extract", "other")
+    await estate.settle()
+    await estate.settle(minutes=5)
+    assert actions(pager) == ["trigger"]
+
+
+async def test_the_bot_marks_each_message_of_joined_incidents_recovered(estate):
+    bot = await estate.bot()
+    await joined_late(estate)
+    await estate.succeed("extract", "clean", "export")
+    await estate.settle()
+    tops = [each["ts"] for each in bot.accepted[:2]]
+    assert all(bot.messages[each]["text"].startswith("Recovered") for each in tops)
+
+
+async def test_a_dag_that_fails_with_its_task_goes_with_the_next_message(estate):
+    members = {"entities_list": [oddrn("extract")]}
+    await estate.admin.ingest(
+        {"oddrn": oddrn("dag"), "name": "dag", "type": "DAG", "data_entity_group": members}
+    )
+    await estate.inbox()
+    await estate.play("extract", "F")
+    await estate.play("dag", "F")
+    assert len(await estate.mails(hours=2)) == 1
+    await estate.fail("clean")
+    (mail,) = await estate.mails()
+    assert "Job clean failed." in mail.text and "dag failed." in mail.text
+
+
+async def test_teams_gets_one_card_one_digest_and_the_end(estate):
+    teams = await estate.notifying.receiver(
+        TeamsReceiver(clock=lambda: estate.clock.now.timestamp()),
+        "teams",
+        lambda it: {"teams": {"url": it.url}},
+        isDefault=True,
+    )
+    for name in ("extract", "clean", "report"):
+        await estate.play(name, "F")
+    await estate.settle(minutes=10)
+    await estate.succeed("extract", "clean", "report")
+    await estate.settle()
+    first, digest, end = map(json.dumps, teams.accepted)
+    assert "Job extract failed." in first and "clean" not in first
+    assert "2 more alerts in this incident." in digest and "Job report failed." in digest
+    assert "Job extract has recovered." in end
 
 
 async def test_a_page_outlives_a_split_until_both_halves_are_over(estate):

@@ -19,6 +19,8 @@ FLAPPING = """
 """
 # Reopened by hand under a halt, which keeps it from everyone for now.
 HELD_BACK = "SELECT alert_id FROM deferred_alerts"
+MAILED = "SELECT alert_id, thread_id, awaits_end FROM listeners WHERE destination LIKE 'mail:%'"
+FIRST_MAILS = "SELECT split_part(receipt, ' ', 1) FROM threads WHERE alert_id = ANY($1)"
 
 
 def number(key):
@@ -69,16 +71,20 @@ async def check(sql, pager, alerts):
     assert threads(covered) <= pages <= threads([*covered, *await sql.fetch(FLAPPING)])
 
 
-@pytest.mark.parametrize("seed", [0, 18, 27])
+@pytest.mark.parametrize("seed", [0, 18, 27, 116])
 async def test_pages_and_threads_follow_their_alerts_through_any_history(estate, sql, seed):
     chance, alerts, pager = random.Random(seed), [], await estate.pager()
     await estate.inbox()
+    waiting, joined = {}, set()
     for _ in range(STEPS):
         for _ in range(chance.choice([1, 1, 3])):
             await act(estate, chance, alerts)
         await estate.settle(minutes=1)
         alerts = await estate.admin.alerts(selection=ALERTS)
         await check(sql, pager, alerts)
+        mailed = await sql.fetch(MAILED)
+        joined |= {waiting[key] for key, thread, _ in mailed if waiting.get(key, thread) != thread}
+        waiting = {key: thread for key, thread, awaits_end in mailed if awaits_end}
 
     for _ in range(3):
         await estate.succeed(*JOBS)
@@ -88,5 +94,7 @@ async def test_pages_and_threads_follow_their_alerts_through_any_history(estate,
     mails = await estate.mails(days=9)
     assert (pager.open, pager.dropped) == ({}, [])
     last = {each.message["In-Reply-To"] or each.message["Message-ID"]: each for each in mails}
-    endings = {headline(each).partition(":")[0] for each in last.values()}
+    # A thread that was joined to another ends in that one.
+    ended = last.keys() - {first for (first,) in await sql.fetch(FIRST_MAILS, joined)}
+    endings = {headline(last[each]).partition(":")[0] for each in ended}
     assert endings in ({"Recovered"}, {"Recovered", "Resolved"})

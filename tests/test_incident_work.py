@@ -229,14 +229,14 @@ async def test_a_merge_keeps_one_id_and_root_and_brings_the_assignee_and_comment
     assert (await estate.alert("extract", "fold { reason }"))["fold"] == {"reason": "BY_HAND"}
 
 
-async def test_merged_pages_are_acknowledged_together_and_end_apart(estate):
+async def test_merged_pages_become_one_that_ends_with_the_last_alert(estate):
     pager = await estate.pager()
     await estate.fail("extract", "other")
     await estate.settle()
     await estate.merge("extract", "other")
     await estate.work("incidentAcknowledge", "extract")
     await estate.settle()
-    assert list(pager.open.values()) == ["acknowledged"] * 2
+    assert list(pager.open.values()) == ["acknowledged"]
     await estate.play("extract", "S")
     assert len(pager.open) == 1
     await estate.play("other", "S")

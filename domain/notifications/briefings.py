@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from domain.notifications.incident_facts import IncidentsInRound
 from domain.notifications.notices import Reader
 from domain.notifications.round import Round, Routing, Subject
-from model.alerts import Alert
+from model.alerts import Alert, AlertType
 from model.channels import ChannelKind
+from model.incidents import FoldReason
 from model.messages import Notice
 from model.routing import Audience, AudienceKind, Briefing, Listener, Reason
 from model.severity import Severity, worst
@@ -21,6 +22,8 @@ from persistence import briefings as stored
 
 FIRST_DIGEST = timedelta(minutes=10)
 DIGEST_SPACING = timedelta(hours=1)
+# Of a follower that needs no digest, for the thread's next message to take it along.
+_LONGEST_WAIT = timedelta(days=1)
 
 _Key = tuple[int, str]
 
@@ -34,7 +37,7 @@ def next_digest(briefing: Briefing, now: datetime) -> datetime:
     return max(now, briefing.told_at + DIGEST_SPACING)
 
 
-def _thread_bundle(briefing: Briefing) -> str:
+def thread_bundle(briefing: Briefing) -> str:
     return f"thread:{briefing.thread_id}"
 
 
@@ -134,21 +137,27 @@ class Briefings:
 
     def at_once(self, briefing: Briefing, run_bundle: str | None = None) -> Routing:
         """What one round tells in a thread is one message: the thread's, or its suite run's."""
-        key, own = (briefing.thread_id, briefing.destination), _thread_bundle(briefing)
-        bundle = self._begun[key] = own if self._begun.get(key) == own else run_bundle or own
+        key, own = (briefing.thread_id, briefing.destination), thread_bundle(briefing)
+        # A digest that waits goes along, and only the thread's message can hold it.
+        is_own = self._begun.get(key) == own or self._briefings[key].told_at > self._round.now
+        bundle = self._begun[key] = own if is_own else run_bundle or own
         self.keep(self._briefings[key], told_at=self._round.now)
         return Routing(None if self._is_pager(briefing) else bundle, briefing.thread_id)
 
-    def follow_up(self, briefing: Briefing, run_bundle: str | None = None) -> Routing | Reason:
+    def follow_up(
+        self, briefing: Briefing, run_bundle: str | None = None, can_wait: bool = False
+    ) -> Routing | Reason:
         """For what is no more than one more alert of the incident."""
         key, now = (briefing.thread_id, briefing.destination), self._round.now
         if self._is_pager(briefing):
             return Reason.SAME_INCIDENT
         due_at = next_digest(briefing, now)
-        if due_at == now or self._begun.get(key, "") in (_thread_bundle(briefing), run_bundle):
+        if due_at == now or self._begun.get(key, "") in (thread_bundle(briefing), run_bundle):
             return self.at_once(briefing, run_bundle)
+        if can_wait:
+            return Routing(thread_bundle(briefing), briefing.thread_id, now + _LONGEST_WAIT)
         self.keep(briefing, told_at=due_at)
-        return Routing(_thread_bundle(briefing), briefing.thread_id, due_at)
+        return Routing(thread_bundle(briefing), briefing.thread_id, due_at)
 
     def has_begun(self, briefing: Briefing) -> bool:
         return (briefing.thread_id, briefing.destination) in self._begun
@@ -199,7 +208,15 @@ class Briefings:
             return Reason.ACKNOWLEDGED
         if listener and alert.id in (incident.root_id, thread_id):
             return self.at_once(briefing, run_bundle)
-        return self.follow_up(briefing, run_bundle)
+        return self.follow_up(briefing, run_bundle, self._restates(alert, thread_id))
+
+    def _restates(self, alert: Alert, told_id: int) -> bool:
+        """A DAG fails with its task, and a failing job falls overdue. Neither is news."""
+        fault = self._round.store.mirror.faults.get(alert.id)
+        if fault is None or fault.cause_id != told_id:
+            return False
+        is_overdue = fault.reason is FoldReason.SAME_ENTITY and alert.type is AlertType.OVERDUE
+        return is_overdue or fault.reason is FoldReason.FAILED_CHILD
 
     def end(self, alert: Alert, is_flapping: bool) -> dict[str, Listener]:
         """Returns those who were waiting for this, by destination."""

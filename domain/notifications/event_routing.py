@@ -9,6 +9,7 @@ from domain.notifications.quality_messages import route_drop
 from domain.notifications.round import Round, Subject
 from domain.notifications.rule_messages import RuleMessages
 from domain.notifications.suite_messages import SuiteMessages
+from domain.notifications.thread_joining import join_threads
 from domain.notifications.verdicts import Circumstances
 from model.activity import Aspect
 from model.catalog import Entity
@@ -40,6 +41,7 @@ class EventRouting:
         self._alerts = AlertRouting(this_round)
 
     async def route(self, events: Sequence[Event]) -> None:
+        await join_threads(self._round, events)
         known = {event.position: event for event in events}
         endings = [event.body for event in events if isinstance(event.body, ExecutionEnded)]
         earlier = [each for ended in endings for each in ended.positions if each not in known]
