@@ -31,6 +31,9 @@ async def simulate(tocsin: Tocsin, seed: int, jobs: int = JOBS, step: int = STEP
 
     await tocsin.ingest(reports.catalog(built))
     for day in range(rates.LIVE_FROM // rates.DAY):
+        for poll in reports.last_polls(truth, day):
+            await tocsin.move_to(poll.arrives_at)
+            await tocsin.ingest(poll.items)
         await tocsin.move_to((day + 1) * rates.DAY)
         await tocsin.ingest(reports.history(truth, day))
     await tocsin.configure(built)

@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks.simulator import rates
 from benchmarks.simulator.estate import Estate, Job
-from benchmarks.simulator.truth import Run, Truth
+from benchmarks.simulator.truth import Run, Snapshot, Truth
 from tests import odd
 
 Item = dict[str, Any]
@@ -67,6 +67,18 @@ def history(truth: Truth, day: int) -> Iterator[Item]:
         yield from map(of_run, of_day[-_RUNS_A_DAY_IN_HISTORY:])
 
 
+def _of_snapshot(snapshot: Snapshot) -> list[Item]:
+    return [_table(job, job in snapshot.lacking_column) for job in snapshot.tables]
+
+
+def last_polls(truth: Truth, day: int) -> Iterator[Report]:
+    """Each collector's last of that day. A schema change dates from the poll before it."""
+    ends_at = (day + 1) * rates.DAY
+    for each in truth.snapshots:
+        if ends_at - rates.COLLECTOR_PERIOD <= each.at < ends_at:
+            yield Report(each.at, _of_snapshot(each))
+
+
 def live(random: Random, truth: Truth) -> list[Report]:
     """In order of arrival."""
 
@@ -81,7 +93,7 @@ def live(random: Random, truth: Truth) -> list[Report]:
         if run.ended_at >= rates.LIVE_FROM and run.status != "ABSENT"
     ]
     reports += [
-        Report(late(each.at), [_table(job, job in each.lacking_column) for job in each.tables])
+        Report(late(each.at), _of_snapshot(each))
         for each in truth.snapshots
         if each.at >= rates.LIVE_FROM
     ]
