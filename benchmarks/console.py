@@ -4,13 +4,12 @@ import asyncio
 import shutil
 import statistics
 import time
-from contextlib import suppress
 
 from playwright.async_api import Browser, Page, async_playwright
 
 from benchmarks.estate import entity_list
 from benchmarks.server import Server
-from benchmarks.timing import report
+from benchmarks.timing import milliseconds, report
 from benchmarks.writes import failure
 
 _LAYOUTS = {"by incident": "/alerts", "flat": "/alerts?layout=flat"}
@@ -44,34 +43,32 @@ async def _visited(browser: Browser, server: Server, token: str, path: str) -> P
     return page
 
 
-async def _storm(server: Server, sent: list[tuple[str, float]]) -> None:
-    began, size = time.perf_counter(), _EVENTS_A_SECOND // _REQUESTS_A_SECOND
-    while True:
-        await asyncio.sleep(began + len(sent) / _REQUESTS_A_SECOND - time.perf_counter())
-        runs = [failure() for _ in range(size)]
-        await server.post("/ingestion/entities", entity_list(runs))
-        name = runs[-1]["data_transformer_run"]["transformer_oddrn"].rpartition("/")[2]
-        sent.append((name, time.perf_counter()))
+async def _storm(server: Server, seconds: float) -> float:
+    """Returns the rate that it reached."""
+    began, count = time.perf_counter(), int(seconds * _REQUESTS_A_SECOND)
+    size = _EVENTS_A_SECOND // _REQUESTS_A_SECOND
+    for sent in range(1, count + 1):
+        await server.post("/ingestion/entities", entity_list(failure() for _ in range(size)))
+        await asyncio.sleep(began + sent / _REQUESTS_A_SECOND - time.perf_counter())
+    return count * size / (time.perf_counter() - began)
 
 
 async def _during_a_storm(server: Server, page: Page, seconds: float) -> None:
-    sent: list[tuple[str, float]] = []
+    """Nothing holds the list, so every row is drawn. The key that is pressed draws it again."""
     await page.evaluate(_TIME_KEYS)
-    storm, began = asyncio.create_task(_storm(server, sent)), time.perf_counter()
-    while time.perf_counter() - began < seconds:
+    storm = asyncio.create_task(_storm(server, seconds))
+    while not storm.done():
         await asyncio.sleep(0.15)
-        await page.keyboard.press("j")
-    storm.cancel()
-    with suppress(asyncio.CancelledError):
-        await storm
-    name, stored_at = sent[-1]
-    await page.locator(_ROWS, has_text=f"Job {name} failed").wait_for(state="attached")
-    lag, delays = time.perf_counter() - stored_at, await page.evaluate("delays")
-    rate = len(sent) * _EVENTS_A_SECOND / _REQUESTS_A_SECOND / (stored_at - began)
-    report("  new alerts arriving", rate, "/s")
+        await page.keyboard.press("n")
+    last = failure()
+    name = last["data_transformer_run"]["transformer_oddrn"].rpartition("/")[2]
+    await server.post("/ingestion/entities", entity_list([last]))
+    row = page.locator(_ROWS, has_text=f"Job {name} failed")
+    lag, delays = await milliseconds(row.wait_for), await page.evaluate("delays")
+    report("  new alerts arriving", await storm, "/s")
     report("  a key's press to its frame, median", statistics.median(delays), "ms")
     report("  the same, worst", max(delays), "ms")
-    report("  the last alert is on screen after", lag * 1_000, "ms")
+    report("  the last alert is on screen after", lag, "ms")
 
 
 async def measure(server: Server, tokens: list[str], seconds: float) -> None:
