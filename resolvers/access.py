@@ -117,3 +117,11 @@ def is_base_url_chosen(context: Context, _: Preferences) -> bool:
 
 def is_base_url_fixed(context: Context, _: Preferences) -> bool:
     return context.service.post.address.configured is not None
+
+
+def is_sending(context: Context, _: Preferences) -> bool:
+    return context.service.post.is_sending
+
+
+def can_send_mail(context: Context, _: Preferences) -> bool:
+    return context.service.post.outbound.can_mail

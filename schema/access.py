@@ -50,6 +50,7 @@ class Token(Node, Actor):
     )
     environment: str | None = plain("All that it reports is of this one. Null if requests say.")
     is_of_a_browser: bool = plain("Whether it was made by signing in. `tokens` lists none such.")
+    is_from_environment: bool = plain("Whether TOCSIN_ADMIN_TOKEN gives it. Only that revokes it.")
     created_at: datetime = plain("When it was made.")
     expires_at: datetime | None = plain("Null if it never expires.")
     revoked_at: datetime | None = plain("Null unless it was revoked.")
@@ -72,6 +73,8 @@ class Settings:
     is_base_url_fixed: bool = computed(
         access.is_base_url_fixed, "Whether TOCSIN_BASE_URL gives it."
     )
+    is_sending: bool = computed(access.is_sending, "False while TOCSIN_NOTIFICATIONS is off.")
+    can_send_mail: bool = computed(access.can_send_mail, "Whether TOCSIN_SMTP_URL names a relay.")
     resolves_anomalies: bool = plain(
         "Whether an anomaly's alert closes when its monitor says resolved. Off at first."
     )

@@ -179,3 +179,12 @@ async def test_a_token_sets_the_namespace_of_new_sources_only(admin):
     await producer.ingest(table("t"))
     sources = await admin.query("{ dataSources { nodes { namespace { name } } } }")
     assert sources["nodes"] == [{"namespace": {"name": "sales"}}, {"namespace": None}]
+
+
+async def test_a_token_says_whether_the_environment_gives_it(admin):
+    await admin.new_producer()
+    tokens = await admin.query("{ tokens { nodes { name isFromEnvironment } } }")
+    assert {each["name"]: each["isFromEnvironment"] for each in tokens["nodes"]} == {
+        "TOCSIN_ADMIN_TOKEN": True,
+        "producer": False,
+    }

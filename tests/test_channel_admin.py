@@ -176,3 +176,10 @@ async def test_credentials_are_masked_before_they_are_stored(admin, sql):
     for name in ("runs", "alerts", "occurrences", "anomalies", "events"):
         stored = await sql.fetchval(f"SELECT json_agg({name})::text FROM {name}")
         assert ("***" in stored, "hunter2" in stored) == (True, False)
+
+
+async def test_the_settings_say_whether_anything_can_be_sent(notifying, start_server):
+    document = "{ settings { isSending canSendMail } }"
+    assert await notifying.admin.query(document) == {"isSending": True, "canSendMail": True}
+    silent = (await start_server(notifications=False)).admin
+    assert await silent.query(document) == {"isSending": False, "canSendMail": False}

@@ -1,0 +1,189 @@
+from playwright.async_api import expect
+
+from tests import odd
+from tests.console.browsing import MARKUP
+from tests.console.settings import act_on, fill, go_to, pick, row, secret_shown, submit
+from tests.harness import Caller
+
+HEADER = "Entity,Type,Recipient,Scopes,Minimum drop\n"
+
+
+async def test_an_admin_manages_access_sources_and_the_installation(server, admin, browse):
+    tab = await browse(admin, "/settings/sources")
+    await tab.sees("Nothing has reported yet")
+    await tab.is_accessible("sources-empty")
+
+    await go_to(tab, "Users")
+    await tab.button("New user").click()
+    await fill(tab, {"Name": "Finance on call", "Email": "finance", "Acts for": "finance"})
+    await tab.get_by_role("radio", name="Viewer").check()
+    await tab.button("Add user").click()
+    await tab.sees("This is not an email address.")
+    await tab.is_accessible("user-form")
+    await fill(tab, {"Email": "finance@example.com"})
+    await tab.button("Add user").click()
+    link = await secret_shown(tab)
+    invited = await browse(Caller(server, None), link.removeprefix(server.url))
+    await invited.sees("You are signed in as Finance on call")
+    await act_on(tab, "Finance on call", "Edit")
+    await fill(tab, {"Acts for": MARKUP})
+    await tab.get_by_role("radio", name="Editor").check()
+    await submit(tab, "Save")
+    await tab.sees("Editor", row(tab, "Finance on call"))
+    await tab.shows_markup_as_text()
+    await act_on(tab, "Finance on call", "Deactivate")
+    await submit(tab, "Deactivate")
+    await tab.sees("Deactivated")
+    await tab.is_accessible("users")
+    await invited.visit("/settings")
+    await invited.sees("Sign in to Tocsin")
+
+    await go_to(tab, "Namespaces")
+    await tab.button("New namespace").click()
+    await fill(tab, {"Name": "Payroll"})
+    await submit(tab, "Add namespace")
+    await act_on(tab, "Payroll", "Restrict")
+    await pick(tab, "Owners", "finance")
+    await submit(tab, "Restrict")
+    await tab.sees("Seen by admins and finance")
+    await tab.is_accessible("namespaces")
+
+    await go_to(tab, "Tokens")
+    await expect(tab.button("Revoke")).to_have_count(0)
+    await tab.button("Ingestion token").click()
+    await fill(tab, {"Name": "Scheduler", "Sources": odd.SOURCE, "Environment": "staging"})
+    await pick(tab, "Namespace", "Payroll")
+    await tab.button("Create token").click()
+    await tab.sees("Copy it now")
+    await tab.is_accessible("token-secret")
+    producer = Caller(server, await secret_shown(tab))
+    await producer.send(odd.table("salaries"), {"oddrn": odd.oddrn(MARKUP), "type": "TABLE"})
+    await tab.button("Revoke").click()
+    await submit(tab, "Revoke")
+    await tab.sees("Revoked", row(tab, "Scheduler"))
+    await tab.is_accessible("tokens")
+    assert (await producer.send(odd.table("salaries"))).status_code == 401
+
+    await admin.register("//long", MARKUP + "n" * 400, description=MARKUP)
+    await go_to(tab, "Sources")
+    await tab.sees("In Payroll, which is restricted")
+    await tab.sees("Token revoked: 1 failure")
+    await tab.sees(MARKUP, tab.section("Ingestion problems"))
+    await tab.button("New source").click()
+    await fill(tab, {"Name": "Airflow", "ODDRN": "//airflow/host/prod"})
+    await submit(tab, "Add source")
+    await act_on(tab, "Airflow", "Heartbeat")
+    await fill(tab, {"Minutes between reports": "90"})
+    await submit(tab, "Save")
+    await act_on(tab, "Airflow", "Move to a namespace")
+    await pick(tab, "Namespace", "Payroll")
+    await submit(tab, "Move")
+    await expect(row(tab, "Airflow")).to_contain_text(
+        "which is restrictedExpected every 1 h 30 min"
+    )
+    await tab.shows_markup_as_text()
+    await tab.is_accessible("sources")
+    await tab.get_by_role("searchbox").fill("airf")
+    await expect(tab.section("Sources").get_by_role("listitem")).to_have_count(1)
+    assert tab.page.url.endswith("/settings/sources?q=airf")
+
+    await go_to(tab, "General")
+    await fill(tab, {"Standard deviations": "4.5", "Address": "https://tocsin.example.com"})
+    await tab.get_by_label("Watch for overdue jobs").uncheck()
+    await admin.do("settingsUpdate", input={"sourceFailureThreshold": 5})
+    await tab.button("Save address").click()
+    await tab.button("Save settings").click()
+    await tab.sees("The settings are saved.")
+    await tab.button("Pause", row(tab, "staging")).click()
+    await submit(tab, "Pause")
+    await tab.button("Resume", row(tab, "dev")).click()
+    await submit(tab, "Resume")
+    await tab.button("New mapping").click()
+    mapping = {"prefix": "postgres://pooler:6432/", "replacement": "postgres://db1/"}
+    await fill(
+        tab,
+        {"Names that begin with": mapping["prefix"], "Are also known with": mapping["replacement"]},
+    )
+    await submit(tab, "Map and merge")
+    await tab.sees("Also known with postgres://db1/")
+    await tab.is_accessible("general")
+    saved = await admin.query("""{
+      settings { baseUrl durationDeviations watchesOverdue sourceFailureThreshold }
+      environments { name isPaused }
+    }""")
+    assert list(saved["settings"].values()) == ["https://tocsin.example.com", 4.5, False, 5]
+    paused = [each["name"] for each in saved["environments"] if each["isPaused"]]
+    assert paused == ["ci", "local", "staging", "test"]
+    await tab.button("Remove").click()
+    await submit(tab, "Remove")
+    await expect(tab.get_by_text(mapping["prefix"])).to_have_count(0)
+
+
+async def test_recipients_are_imported_and_a_user_changes_their_own(notifying, browse):
+    admin = notifying.admin
+    analyst = await notifying.person("analyst", owners=["finance"])
+    await admin.ingest(odd.table("orders"), {**odd.table("refunds"), "name": MARKUP})
+    tab = await browse(admin, "/settings/recipients")
+    await tab.sees("No recipients")
+    await tab.is_accessible("recipients-empty")
+
+    async def choose_file(rows):
+        file = {"name": "people.csv", "mimeType": "text/csv", "buffer": (HEADER + rows).encode()}
+        await tab.locator("input[type=file]").set_input_files(file)
+
+    async def recipients():
+        found = await admin.query("{ allRecipients { nodes { name scopes minimumDrop } } }")
+        return sorted(tuple(each.values()) for each in found["nodes"])
+
+    await choose_file("orders,user,analyst,FAILURE,\n<b>gone</b>,user,analyst,FAILURE,\n")
+    await tab.sees("Nothing was imported: the file has 1 problem.")
+    await expect(tab.get_by_role("row").last).to_contain_text("3There is no entity")
+    await tab.sees("<b>gone</b>")
+    await tab.is_accessible("recipients-problems")
+    await choose_file(
+        "orders,user,analyst,FAILURE,\norders,email,finance@example.com,QUALITY,2.5\n"
+        f"{odd.oddrn('refunds')},user,analyst,CHANGE,\n"
+    )
+    await tab.sees("Importing it gives: 3 added, 0 changed")
+    assert await recipients() == []
+    await tab.button("Import").click()
+    await tab.shows_markup_as_text()
+    await tab.is_accessible("recipients")
+    async with tab.expect_download() as download:
+        await tab.get_by_role("link", name="Export CSV").click()
+    assert "finance@example.com" in (await (await download.value).path()).read_text()
+
+    tab = await browse(analyst, "/settings")
+    links = tab.get_by_role("navigation", name="Settings").get_by_role("link")
+    await expect(links).to_have_text(["My alerts", "Tokens"])
+    await tab.get_by_label("Upstream: as it happens").check()
+    await tab.get_by_role("combobox", name="Upstream: daily digest").click()
+    await tab.get_by_role("option", name="Digest at 07:00 UTC").click()
+    await act_on(tab, "orders", "Change scopes")
+    await tab.get_by_role("checkbox", name="Quality").check()
+    await fill(tab, {"Minimum drop": "5"})
+    await submit(tab, "Save")
+    await tab.sees("Quality ≥ 5%")
+    await tab.shows_markup_as_text()
+    await tab.is_accessible("my-alerts")
+    await act_on(tab, MARKUP, "Stop following")
+    await submit(tab, "Stop following")
+    assert await recipients() == [
+        ("analyst", ["FAILURE", "QUALITY"], 5),
+        ("finance@example.com", ["QUALITY"], 2.5),
+    ]
+    followed = await analyst.query("{ followedViews { view isLive digestHour } }")
+    assert followed == [{"view": "UPSTREAM", "isLive": True, "digestHour": 7}]
+
+    await go_to(tab, "Tokens")
+    await tab.button("Personal token").click()
+    await fill(tab, {"Name": "Laptop"})
+    await tab.button("Create token").click()
+    laptop = Caller(notifying.server, await secret_shown(tab))
+    assert await laptop.query("{ viewer { name } }") == {"name": "analyst"}
+    await expect(tab.get_by_role("listitem")).to_have_count(2)
+    await expect(tab.button("Ingestion token")).to_have_count(0)
+    await tab.visit("/settings/channels")
+    await tab.sees("This section is for admins")
+    await tab.visit("/start")
+    await tab.sees("An admin sets Tocsin up")
