@@ -10,7 +10,13 @@ from persistence.embedded.server import embedded_postgres
 from persistence.migrate import migrate
 from tests.harness import Clock, running_server
 
-pytest_plugins = ["tests.incidents", "tests.installation", "tests.notifying", "tests.commands"]
+pytest_plugins = [
+    "tests.incidents",
+    "tests.installation",
+    "tests.notifying",
+    "tests.commands",
+    "tests.polling",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -42,7 +48,9 @@ class Postgres:
 
     async def create(self, template="migrated", name=None):
         name = name or f"test_{next(self._numbers)}"
-        await self._connection.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
+        await self._connection.execute(
+            f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY"
+        )
         return self.dsn_of(name)
 
 

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from domain.catalog import patch_rules
 from domain.catalog.declarations import Declarations
 from domain.catalog.homes import add_names, recognise, refer_to
+from domain.catalog.names import aliases_left_to
 from domain.state.change import Change
 from model.catalog import Direction, Entity
 from model.reports import Inventory
 from model.shapes import Finding, ObservedLineage, Patch
 from model.table_names import is_same_table
 from model.values import START_OF_TIME, digest
-from persistence import observed_lineage, shapes
+from persistence import observed_lineage, runs, shapes
 
 
 class Patching:
@@ -35,10 +36,11 @@ class Patching:
     def _entity_for(self, patch: Patch) -> Entity:
         """A new name for a known table keeps its history. A name that is taken keeps its own."""
         change, name = self._change, patch.shape.oddrn
-        others = (*patch.aliases, *filter(None, [patch.former_name]))
+        aliases = aliases_left_to(change.records, patch, change.environment)
+        others = (*aliases, *filter(None, [patch.former_name]))
         known = next(filter(None, (recognise(change, each) for each in (name, *others))), None)
         entity = known or refer_to(change, name, None)
-        return add_names(change, entity, (name, *patch.aliases)) if others else entity
+        return add_names(change, entity, (name, *aliases)) if others else entity
 
     def apply(self, source_id: int, patch: Patch) -> tuple[Entity, list[Finding]]:
         change, entity = self._change, self._entity_for(patch)
@@ -112,13 +114,20 @@ class Patching:
             change.edit(entity, deleted_at=min(at, change.now))
 
     async def keep_only(self, source_id: int, inventory: Inventory) -> None:
-        """An inventory that is older than the last says nothing."""
+        """An inventory that is older than the last says nothing, nor any of what has run since."""
         change, entities = self._change, self._change.records.entities
         at = min(inventory.at, change.now)
         if not await shapes.note_inventory(change.sql, source_id, at):
             return
         listed = {entity.id for entity in map(entities.find, inventory.oddrns) if entity}
-        for entity in entities.each(change.mirror.index.by_home.of(source_id)):
-            is_its_alone = [each.source_id for each in entity.declarations] == [source_id]
-            if is_its_alone and entity.id not in listed and not entity.is_deleted:
-                change.edit(entity, deleted_at=at)
+        absent = {
+            entity.id
+            for entity in entities.each(change.mirror.index.by_home.of(source_id))
+            if entity.id not in listed
+            and not entity.is_deleted
+            and [each.source_id for each in entity.declarations] == [source_id]
+        }
+        for job in entities.each(await runs.run_since(change.sql, absent, at) if absent else ()):
+            absent -= {job.id, *job.declarations[0].linked_ids}
+        for entity in entities.each(sorted(absent)):
+            change.edit(entity, deleted_at=at)
