@@ -1,6 +1,7 @@
 from playwright.async_api import expect
 
 from tests import odd
+from tests.airflow_api import USER
 from tests.console.browsing import MARKUP
 from tests.console.settings import act_on, fill, go_to, pick, row, secret_shown, submit
 from tests.harness import Caller
@@ -8,12 +9,16 @@ from tests.harness import Caller
 HEADER = "Entity,Type,Recipient,Scopes,Minimum drop\n"
 
 
-async def test_an_admin_manages_access_sources_and_the_installation(server, admin, browse):
+async def test_an_admin_manages_access_sources_and_the_installation(polling, browse):
+    server, admin = polling.server, polling.admin
     tab = await browse(admin, "/settings/sources")
     await tab.sees("Nothing has reported yet")
     await tab.is_accessible("sources-empty")
 
-    await go_to(tab, "Users")
+    await go_to(tab, "My alerts")
+    await tab.sees("You follow no entity")
+    await expect(tab.get_by_label("All: as it happens")).to_be_disabled()
+    await tab.get_by_role("link", name="Add one to your user").click()
     await tab.button("New user").click()
     await fill(tab, {"Name": "Finance on call", "Email": "finance", "Acts for": "finance"})
     await tab.get_by_role("radio", name="Viewer").check()
@@ -27,6 +32,7 @@ async def test_an_admin_manages_access_sources_and_the_installation(server, admi
     await invited.sees("You are signed in as Finance on call")
     await act_on(tab, "Finance on call", "Edit")
     await fill(tab, {"Acts for": MARKUP})
+    await tab.keyboard.press("Enter")
     await tab.get_by_role("radio", name="Editor").check()
     await submit(tab, "Save")
     await tab.sees("Editor", row(tab, "Finance on call"))
@@ -57,7 +63,7 @@ async def test_an_admin_manages_access_sources_and_the_installation(server, admi
     await tab.sees("Copy it now")
     await tab.is_accessible("token-secret")
     producer = Caller(server, await secret_shown(tab))
-    await producer.send(odd.table("salaries"), {"oddrn": odd.oddrn(MARKUP), "type": "TABLE"})
+    await producer.send(odd.table("salaries"), odd.run(MARKUP, "MAYBE", 1))
     await tab.button("Revoke").click()
     await submit(tab, "Revoke")
     await tab.sees("Revoked", row(tab, "Scheduler"))
@@ -81,8 +87,21 @@ async def test_an_admin_manages_access_sources_and_the_installation(server, admi
     await expect(row(tab, "Airflow")).to_contain_text(
         "which is restrictedExpected every 1 h 30 min"
     )
+    await tab.button("Poll an Airflow").click()
+    await fill(tab, {"Airflow's address": polling.airflow.url, "OpenLineage namespace": "etl"})
+    await fill(tab, {"User": USER["username"], "Password": USER["password"]})
+    await tab.is_accessible("poll-form")
+    await submit(tab, "Start polling")
+    await act_on(tab, "etl", "Change the poll")
+    await fill(tab, {"Minutes between polls": "5"})
+    await submit(tab, "Save")
+    await act_on(tab, "etl", "Poll now")
+    await tab.sees("every 5 min. It saw 1 DAG")
     await tab.shows_markup_as_text()
     await tab.is_accessible("sources")
+    await act_on(tab, "etl", "Stop polling")
+    await submit(tab, "Stop polling")
+    await expect(row(tab, "etl")).not_to_contain_text("Polls")
     await tab.get_by_role("searchbox").fill("airf")
     await expect(tab.section("Sources").get_by_role("listitem")).to_have_count(1)
     assert tab.page.url.endswith("/settings/sources?q=airf")
@@ -163,7 +182,7 @@ async def test_recipients_are_imported_and_a_user_changes_their_own(notifying, b
     await tab.get_by_role("checkbox", name="Quality").check()
     await fill(tab, {"Minimum drop": "5"})
     await submit(tab, "Save")
-    await tab.sees("Quality ≥ 5%")
+    await tab.sees("Quality drops ≥ 5%")
     await tab.shows_markup_as_text()
     await tab.is_accessible("my-alerts")
     await act_on(tab, MARKUP, "Stop following")

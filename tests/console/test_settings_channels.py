@@ -7,7 +7,7 @@ from tests.console.settings import act_on, fill, go_to, pick, row, secret_shown,
 from tests.odd import START, run
 from tests.receivers import PagerDutyReceiver, SlackApiReceiver, TeamsReceiver, WebhookReceiver
 
-OPTIONS = """minimumSeverity showsOwners showsExampleValues downstreamDepth isPaused addresses
+OPTIONS = """minimumSeverity showsOwners showsExampleValues downstreamDepth isPaused
     owners { name } clearedNamespaces { name } escalation { afterMinutes channel { name } }"""
 
 
@@ -61,6 +61,7 @@ async def test_each_kind_of_channel_is_set_up_and_tested(notifying, browse):
         await fill(tab, {"Downstream hops": "3"})
         await tab.button("Add channel").click()
         await tab.sees("Another channel has this name.")
+        await expect(tab.dialog.get_by_role("textbox").first).to_be_focused()
         await tab.is_accessible("channel-form")
         await fill(tab, {"Name": "Finance"})
         await submit(tab, "Add channel")
@@ -71,6 +72,12 @@ async def test_each_kind_of_channel_is_set_up_and_tested(notifying, browse):
         await act_on(tab, "Finance", "Edit")
         await submit(tab, "Save")
         await send_test(tab, "Finance")
+
+        unsigned = await stack.enter_async_context(WebhookReceiver(misbehave=lambda _: 200))
+        await begin_channel(tab, "ODD webhook", {"Name": "Catalog", "URL": unsigned.url})
+        await submit(tab, "Add channel")
+        await send_test(tab, "Catalog")
+        assert "webhook-signature" not in unsigned.requests[0].headers
 
     await begin_channel(tab, "Email", {"Name": "On call", "Addresses": "oncall@example.com"})
     await tab.get_by_label("Default channel").check()
@@ -89,7 +96,6 @@ async def test_each_kind_of_channel_is_set_up_and_tested(notifying, browse):
             "showsExampleValues": True,
             "downstreamDepth": 3,
             "isPaused": True,
-            "addresses": None,
             "owners": [{"name": "finance"}],
             "clearedNamespaces": [{"name": "Payroll"}],
             "escalation": {"afterMinutes": 15, "channel": {"name": "Pager"}},
@@ -116,10 +122,10 @@ async def test_a_webhook_fails_and_what_it_missed_is_sent_again(notifying, brows
         await tab.button("Rotate").click()
         hook.secret = await secret_shown(tab)
         assert hook.secret != first_secret
-        await tab.sees("Credentials refused: 2 failed attempts")
+        await tab.sees("Credentials refused, starting")
         await tab.is_accessible("channels-failing")
 
-        await tab.get_by_role("link", name="2 failed attempts").click()
+        await tab.get_by_role("link", name="Credentials refused").click()
         await expect(tab.get_by_role("combobox", name="Channel")).to_have_value("Tickets")
         await tab.shows_markup_as_text()
         orders = tab.get_by_role("listitem").filter(has_text="load_orders")

@@ -47,6 +47,9 @@ async def test_an_admin_goes_from_an_empty_tocsin_to_a_first_alert(server, brows
         started = await terminal.start("-c", commands, program="sh", TOCSIN_URL="", TOCSIN_TOKEN="")
         return await finished(started)
 
+    await tab.choose("Kind", "Email")
+    await tab.sees("No mail is sent until the server is started with TOCSIN_SMTP_URL.")
+    await tab.choose("Kind", "Slack webhook")
     async with SlackWebhookReceiver() as slack:
         await fill(tab, {"Webhook URL": "hooks"})
         await tab.button("Add channel").click()
@@ -58,6 +61,8 @@ async def test_an_admin_goes_from_an_empty_tocsin_to_a_first_alert(server, brows
         await expect(done).to_have_count(2)
 
         assert (await copied("dbt")).endswith("\ndbt build\ntocsin push dbt")
+        # As on plain HTTP.
+        await tab.evaluate("delete Clipboard.prototype.writeText")
         airflow = await copied("Airflow") + '\necho "$AIRFLOW__OPENLINEAGE__TRANSPORT"'
         transport = json.loads((await shell(airflow)).out)
         assert transport["url"] == server.url

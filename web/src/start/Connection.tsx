@@ -31,6 +31,12 @@ function Commands({ tool, url }: { tool: ToolKey; url: string }) {
         <Text size="sm">
           The commands carry an ingestion token, which can report but cannot read alerts.
         </Text>
+        {tool === "airflow" && (
+          <Text size="sm">
+            If nothing can be installed in your Airflow, have Tocsin{" "}
+            <PageLink to="/settings/sources">poll it</PageLink> instead.
+          </Text>
+        )}
         <Button
           loading={create.isRunning}
           onClick={async () => setToken((await create.run({ name }))?.secret)}
@@ -44,8 +50,9 @@ function Commands({ tool, url }: { tool: ToolKey; url: string }) {
     <Stack gap="sm">
       {usesTheCommand && (
         <Text size="sm">
-          First install the <Code>tocsin</Code> command there: run <Code>pipx install .</Code> in a
-          checkout of Tocsin, or install a wheel that was built from one.
+          First install the <Code>tocsin</Code> command where it will run: use{" "}
+          <Code>pipx install .</Code> in a checkout of Tocsin, or install a wheel that was built
+          from one.
         </Text>
       )}
       {snippets(url, token).map(({ about, ...snippet }) => (

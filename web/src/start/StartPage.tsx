@@ -145,7 +145,7 @@ export default function StartPage() {
         about="Four steps to your first alert. All of it can be changed later in Settings."
         actions={
           <Button component={Link} to="/alerts" variant="default" size="xs">
-            {isFinished ? "Back to the queue" : "Skip for now"}
+            {isFinished ? "Close" : "Skip for now"}
           </Button>
         }
       >

@@ -67,7 +67,7 @@ export const TOOLS = {
     snippets: (url, token) => [
       {
         about:
-          "Put tocsin push run NAME -- before any command. This one fails, which opens an alert:",
+          "Then wrap any command, under a name of your choice. This one fails, and opens an alert:",
         label: "the commands",
         text: `${exported({ TOCSIN_URL: url, TOCSIN_TOKEN: token })}\ntocsin push run trial -- sh -c 'echo "Only a trial" >&2; exit 1'`,
       },

@@ -19,8 +19,7 @@ function Health({ channel: { id, health } }: { channel: SettingsChannelFragment 
     <Text size="xs" mt={2} c={health.isFailing ? "var(--mantine-color-error)" : "dimmed"}>
       {health.lastFailure && health.failingSince && (
         <>
-          {humanised(health.lastFailure)}:{" "}
-          <PageLink to={log}>{counted(health.failureCount, "failed attempt")}</PageLink>, the first{" "}
+          <PageLink to={log}>{humanised(health.lastFailure)}</PageLink>, starting{" "}
           <Ago at={health.failingSince} />.{" "}
         </>
       )}

@@ -118,7 +118,11 @@ export function DeliveryRow({ delivery }: { delivery: SettingsDeliveryFragment }
   return (
     <Row
       title={alert ? <PageLink to={`/alerts/${alert.id}`}>{sentence}</PageLink> : sentence}
-      badges={<Badge color={COLORS[status]}>{STATUSES[status]}</Badge>}
+      badges={
+        <Badge color={COLORS[status]}>
+          {status === "FAILED" ? "Not delivered" : STATUSES[status]}
+        </Badge>
+      }
       facts={[
         <Instant at={delivery.createdAt} />,
         humanised(delivery.kind),

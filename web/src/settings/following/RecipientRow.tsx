@@ -36,7 +36,7 @@ const SCOPES: Record<RecipientScope, { label: string; description: string }> = {
     description: "Alerts on it, of its tests, and of the jobs that write it.",
   },
   CHANGE: { label: "Changes", description: "When it is modified or deleted." },
-  QUALITY: { label: "Quality", description: "When its quality score falls." },
+  QUALITY: { label: "Quality drops", description: "When its quality score falls." },
 };
 
 function ScopesForm({ row }: { row: SettingsRecipientFragment }) {
@@ -84,9 +84,9 @@ function ScopesForm({ row }: { row: SettingsRecipientFragment }) {
   );
 }
 
-function whoIs(row: SettingsRecipientFragment): string {
-  if (row.channel) return `The channel ${row.name}`;
-  return row.user ? `${row.name} (${row.address ?? "no email address"})` : row.name;
+function whereTo(row: SettingsRecipientFragment): string {
+  if (row.channel) return "Channel";
+  return row.user ? (row.address ?? "No email address") : "Custom address";
 }
 
 export function RecipientRow({ row, isOwn }: { row: SettingsRecipientFragment; isOwn?: boolean }) {
@@ -103,7 +103,12 @@ export function RecipientRow({ row, isOwn }: { row: SettingsRecipientFragment; i
 
   return (
     <Row
-      title={<EntityLink entity={row.entity} />}
+      title={
+        <>
+          {!isOwn && `${row.name} follows `}
+          <EntityLink entity={row.entity} />
+        </>
+      }
       badges={row.scopes.map((scope) => (
         <Badge key={scope} color="gray">
           {SCOPES[scope].label}
@@ -111,8 +116,8 @@ export function RecipientRow({ row, isOwn }: { row: SettingsRecipientFragment; i
         </Badge>
       ))}
       facts={[
-        !isOwn && whoIs(row),
-        !row.entity.isPlaceholder && humanised(row.entity.kind),
+        !isOwn && whereTo(row),
+        isOwn && !row.entity.isPlaceholder && humanised(row.entity.kind),
         row.entity.oddrn,
       ]}
       actions={

@@ -3,7 +3,6 @@ import { announce, useAction } from "../../api/useAction";
 import { graphql } from "../../generated";
 import type { SettingsAddressFragment } from "../../generated/graphql";
 import { Form, useDraft } from "../parts/forms";
-import { Warning } from "../parts/warnings";
 
 graphql(`
   fragment SettingsAddress on Settings {
@@ -42,7 +41,13 @@ export function AddressForm({ settings }: { settings: SettingsAddressFragment })
   const save = async () =>
     (await update.run({ input: form.draft })) && announce("The address is saved.");
   return (
-    <Form of={form} verb="Save address" onSubmit={save} isInline>
+    <Form
+      of={form}
+      verb="Save address"
+      onSubmit={save}
+      isInline
+      isSaved={settings.isBaseUrlChosen && form.draft.baseUrl === settings.baseUrl}
+    >
       <TextInput
         label="Address"
         description={
@@ -56,9 +61,9 @@ export function AddressForm({ settings }: { settings: SettingsAddressFragment })
         {...form.text("baseUrl")}
       />
       {LOOPBACK.test(form.draft.baseUrl) && (
-        <Warning>
-          This address works only on the machine that runs Tocsin. That will do for a trial.
-        </Warning>
+        <Text size="xs" c="dimmed">
+          It works only on the machine that runs Tocsin, which will do for a trial.
+        </Text>
       )}
     </Form>
   );

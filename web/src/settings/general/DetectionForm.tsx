@@ -37,18 +37,19 @@ export function DetectionForm({ settings }: { settings: SettingsDetectionFragmen
   });
   const form = useDraft(saved, update);
 
+  // Only what was changed here is sent, so that another admin's change of the rest stands.
+  const changes = Object.entries(form.draft)
+    .filter(([key, value]) => value !== saved[key as keyof typeof saved])
+    .map(([key, value]) => [key, typeof value === "string" ? Number(value) : value]);
+
   async function save() {
-    // Only what was changed here, so that another admin's change of the rest stands.
-    const changes = Object.entries(form.draft)
-      .filter(([key, value]) => value !== saved[key as keyof typeof saved])
-      .map(([key, value]) => [key, typeof value === "string" ? Number(value) : value]);
     if (!(await update.run({ input: Object.fromEntries(changes) }))) return;
     setSaved(form.draft);
     announce("The settings are saved.");
   }
 
   return (
-    <Form of={form} verb="Save settings" onSubmit={save} isInline>
+    <Form of={form} verb="Save settings" onSubmit={save} isInline isSaved={!changes.length}>
       <SimpleGrid cols={{ base: 1, md: 2 }} spacing="lg">
         <Stack gap="sm">
           <Switch

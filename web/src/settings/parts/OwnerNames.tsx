@@ -8,7 +8,7 @@ export function OwnerNames(props: TagsInputProps) {
   const [search, setSearch] = useState("");
   return (
     <TagsInput
-      placeholder="Choose, or type a new name"
+      placeholder={props.value?.length ? undefined : "Choose, or type a new name"}
       data={namesOf(useNamed("owners", search))}
       splitChars={[]}
       // Owners' names are matched exactly, so two may differ only in case.

@@ -1,10 +1,20 @@
 import { Button, Group, Stack } from "@mantine/core";
 import { modals } from "@mantine/modals";
-import { useState, type ChangeEvent, type ReactNode, type SubmitEvent } from "react";
+import {
+  Fragment,
+  useEffect,
+  useRef,
+  useState,
+  type ChangeEvent,
+  type ReactNode,
+  type SubmitEvent,
+} from "react";
 import type { Refusal } from "../../api/requests";
 import { Refusals } from "../../common/states";
 
 const DIALOG = "settings-form";
+
+let dialogCount = 0;
 
 type KeyOf<Draft, Value> = { [K in keyof Draft]: Draft[K] extends Value ? K : never }[keyof Draft];
 
@@ -24,7 +34,8 @@ export function useDraft<Draft extends object>(initial: Draft, action: Action) {
     draft,
     set,
     isRunning: action.isRunning,
-    refusals: action.refusals.filter((it) => !it.field?.some((part) => part in draft)),
+    refusals: action.refusals,
+    unplaced: action.refusals.filter((it) => !it.field?.some((part) => part in draft)),
     text: (key: KeyOf<Draft, string>) => ({
       value: draft[key] as string,
       error: errorOf(key),
@@ -46,7 +57,9 @@ export function useDraft<Draft extends object>(initial: Draft, action: Action) {
 /** What a NumberInput holds: text while it is empty or half typed. */
 export type Typed = number | string;
 
-export function openDialog(title: string, children: ReactNode, size = "md") {
+export function openDialog(title: string, form: ReactNode, size = "md") {
+  // Without a key, a form that opens while the last one fades out would inherit its draft.
+  const children = <Fragment key={++dialogCount}>{form}</Fragment>;
   modals.open({ modalId: DIALOG, title, children, size, closeOnClickOutside: false });
 }
 
@@ -55,33 +68,42 @@ export function closeDialog() {
 }
 
 interface Props {
-  of: Action;
+  of: Action & { unplaced: Refusal[] };
   /** On the button. */
   verb: string;
   onSubmit: () => unknown;
   /** Outside a dialog, there is nothing to cancel. */
   isInline?: boolean;
+  isSaved?: boolean;
   children: ReactNode;
 }
 
-export function Form({ of, verb, onSubmit, isInline, children }: Props) {
+export function Form({ of, verb, onSubmit, isInline, isSaved, children }: Props) {
+  const element = useRef<HTMLFormElement>(null);
+  useEffect(() => {
+    if (!of.refusals.length) return;
+    const fault = element.current?.querySelector<HTMLElement>("[aria-invalid=true], [role=alert]");
+    fault?.scrollIntoView({ block: "center" });
+    fault?.focus();
+  }, [of.refusals]);
+
   function submit(event: SubmitEvent) {
     event.preventDefault();
     onSubmit();
   }
 
   return (
-    <form onSubmit={submit} autoComplete="off">
+    <form ref={element} onSubmit={submit} autoComplete="off">
       <Stack gap="sm" style={{ overflowWrap: "anywhere" }}>
         {children}
-        <Refusals refusals={of.refusals} />
+        <Refusals refusals={of.unplaced} />
         <Group justify={isInline ? "flex-start" : "flex-end"} gap="xs" mt={4}>
           {!isInline && (
             <Button variant="default" onClick={closeDialog}>
               Cancel
             </Button>
           )}
-          <Button type="submit" loading={of.isRunning}>
+          <Button type="submit" loading={of.isRunning} disabled={isSaved}>
             {verb}
           </Button>
         </Group>

@@ -1,43 +1,18 @@
-import { Badge, Menu } from "@mantine/core";
+import { Button } from "@mantine/core";
 import { IconDatabase } from "@tabler/icons-react";
-import { Link } from "react-router";
 import { usePages } from "../../api/useData";
-import { EnvironmentBadge } from "../../common/badges";
 import { PageLink } from "../../common/links";
 import { Section } from "../../common/Page";
 import { Empty } from "../../common/states";
-import { Ago } from "../../common/Time";
-import { counted, duration, humanised } from "../../common/words";
 import { graphql } from "../../generated";
-import type { SettingsSourceFragment } from "../../generated/graphql";
 import { openDialog } from "../parts/forms";
-import { AddButton, PagedRows, Row, RowMenu } from "../parts/Rows";
+import { AddButton, PagedRows } from "../parts/Rows";
 import { SearchBox, useParameter } from "../parts/search";
 import { usePolling } from "../parts/usePolling";
 import { IngestionProblems } from "./IngestionProblems";
-import { HeartbeatForm, PlacementForm, SourceForm } from "./sourceForms";
-
-graphql(`
-  fragment SettingsSource on DataSource {
-    id
-    oddrn
-    name
-    description
-    environment
-    namespace {
-      id
-      name
-      isRestricted
-    }
-    health {
-      isUnhealthy
-      failureCount
-      failure
-      failingSince
-      heartbeatSeconds
-    }
-  }
-`);
+import { PollForm } from "./PollForm";
+import { SourceForm } from "./sourceForms";
+import { SourceRow } from "./SourceRow";
 
 const SOURCES = graphql(`
   query SettingsSources($search: String, $after: String) {
@@ -52,54 +27,6 @@ const SOURCES = graphql(`
     }
   }
 `);
-
-function SourceRow({ source }: { source: SettingsSourceFragment }) {
-  const { health, namespace } = source;
-  return (
-    <Row
-      title={source.name}
-      badges={
-        <>
-          <EnvironmentBadge name={source.environment} />
-          {health.failure && (
-            <Badge color={health.isUnhealthy ? "red" : "yellow"}>
-              {health.isUnhealthy ? "Unhealthy" : "Failing"}
-            </Badge>
-          )}
-        </>
-      }
-      facts={[
-        source.oddrn !== source.name && source.oddrn,
-        source.description,
-        namespace && `In ${namespace.name}${namespace.isRestricted ? ", which is restricted" : ""}`,
-        health.heartbeatSeconds
-          ? `Expected every ${duration(health.heartbeatSeconds)}`
-          : "No heartbeat",
-        health.failure && health.failingSince && (
-          <>
-            {humanised(health.failure)}: {counted(health.failureCount, "failure")}, the first{" "}
-            <Ago at={health.failingSince} />
-          </>
-        ),
-      ]}
-      actions={
-        <RowMenu name={source.name}>
-          <Menu.Item onClick={() => openDialog("Heartbeat", <HeartbeatForm source={source} />)}>
-            Heartbeat
-          </Menu.Item>
-          <Menu.Item
-            onClick={() => openDialog("Move to a namespace", <PlacementForm source={source} />)}
-          >
-            Move to a namespace
-          </Menu.Item>
-          <Menu.Item component={Link} to={`/alerts?source=${source.id}`}>
-            Its alerts
-          </Menu.Item>
-        </RowMenu>
-      }
-    />
-  );
-}
 
 export function Sources() {
   const [search] = useParameter("q");
@@ -116,7 +43,18 @@ export function Sources() {
           </p>
         }
         actions={
-          <AddButton onClick={() => openDialog("New source", <SourceForm />)}>New source</AddButton>
+          <>
+            <Button
+              variant="default"
+              size="xs"
+              onClick={() => openDialog("Poll an Airflow", <PollForm />)}
+            >
+              Poll an Airflow
+            </Button>
+            <AddButton onClick={() => openDialog("New source", <SourceForm />)}>
+              New source
+            </AddButton>
+          </>
         }
       >
         <SearchBox label="Search sources" />
