@@ -68,8 +68,12 @@ async def test_each_kind_of_channel_is_set_up_and_tested(notifying, browse):
         await act_on(tab, "Finance", "Escalation")
         await tab.choose("Escalate to", "Pager")
         await submit(tab, "Save")
-        # An edit that leaves the destination alone keeps it, and every option.
+        # An edit keeps the destination, and what someone else changed meanwhile.
         await act_on(tab, "Finance", "Edit")
+        await expect(tab.get_by_label("Show example values")).to_be_checked()
+        finance = (await admin.named("channels"))["Finance"]
+        await admin.do("channelUpdate", id=finance, input={"showsExampleValues": False})
+        await fill(tab, {"Downstream hops": "4"})
         await submit(tab, "Save")
         await send_test(tab, "Finance")
 
@@ -93,8 +97,8 @@ async def test_each_kind_of_channel_is_set_up_and_tested(notifying, browse):
         {
             "minimumSeverity": "CRITICAL",
             "showsOwners": False,
-            "showsExampleValues": True,
-            "downstreamDepth": 3,
+            "showsExampleValues": False,
+            "downstreamDepth": 4,
             "isPaused": True,
             "owners": [{"name": "finance"}],
             "clearedNamespaces": [{"name": "Payroll"}],

@@ -27,7 +27,8 @@ export const TOOLS = {
     usesTheCommand: true,
     snippets: (url, token) => [
       {
-        about: "In your dbt project's folder, build and then push the results:",
+        about:
+          "Then build and push in your dbt project's folder. Alerts of a target called dev, local, test or ci are listed, but at first nobody is told of them.",
         label: "the commands",
         text: `${exported({ TOCSIN_URL: url, TOCSIN_TOKEN: token })}\ndbt build\ntocsin push dbt`,
       },

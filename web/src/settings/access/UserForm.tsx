@@ -73,7 +73,8 @@ export function UserForm({ user, isViewer }: { user?: SettingsUserFragment; isVi
     const { isInvited, ...given } = form.draft;
     const input = { ...given, email: given.email || null };
     if (user) {
-      if (await update.run({ id: user.id, input })) closeDialog();
+      const touched = Object.entries(input).filter(([key]) => key in form.edits);
+      if (await update.run({ id: user.id, input: Object.fromEntries(touched) })) closeDialog();
     } else {
       const created = (await create.run({ input }))?.user;
       if (created) closeDialog();

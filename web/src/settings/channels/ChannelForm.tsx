@@ -63,7 +63,11 @@ export function ChannelForm({ channel }: { channel?: SettingsChannelFragment }) 
       destination: inputOf(kind, destination),
     };
     if (channel) {
-      const change = { ...input, destination: hasDestination ? input.destination : null };
+      const touched = Object.entries(input).filter(([key]) => key in form.edits);
+      const change = {
+        ...Object.fromEntries(touched),
+        ...(!hasDestination && { destination: null }),
+      };
       if (!(await update.run({ id: channel.id, input: change }))) return;
       closeDialog();
       announce("The channel is saved.");

@@ -104,10 +104,13 @@ export function RecipientRow({ row, isOwn }: { row: SettingsRecipientFragment; i
   return (
     <Row
       title={
-        <>
-          {!isOwn && `${row.name} follows `}
+        isOwn ? (
           <EntityLink entity={row.entity} />
-        </>
+        ) : (
+          <Text inherit>
+            {row.name} follows <EntityLink entity={row.entity} />
+          </Text>
+        )
       }
       badges={row.scopes.map((scope) => (
         <Badge key={scope} color="gray">

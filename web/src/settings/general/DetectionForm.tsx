@@ -1,5 +1,4 @@
 import { NumberInput, SimpleGrid, Stack, Switch } from "@mantine/core";
-import { useState } from "react";
 import { announce, useAction } from "../../api/useAction";
 import { graphql } from "../../generated";
 import type { SettingsDetectionFragment } from "../../generated/graphql";
@@ -17,6 +16,12 @@ graphql(`
   }
 `);
 
+type Draft = {
+  [Key in keyof SettingsDetectionFragment]: SettingsDetectionFragment[Key] extends number
+    ? Typed
+    : SettingsDetectionFragment[Key];
+};
+
 const NUMBER = {
   required: true,
   withAsterisk: false,
@@ -27,24 +32,13 @@ const NUMBER = {
 
 export function DetectionForm({ settings }: { settings: SettingsDetectionFragment }) {
   const update = useAction(UPDATE, { isInForm: true });
-  const [saved, setSaved] = useState({
-    watchesOverdue: settings.watchesOverdue,
-    watchesDuration: settings.watchesDuration,
-    resolvesAnomalies: settings.resolvesAnomalies,
-    overdueMarginPercent: settings.overdueMarginPercent as Typed,
-    durationDeviations: settings.durationDeviations as Typed,
-    sourceFailureThreshold: settings.sourceFailureThreshold as Typed,
-  });
-  const form = useDraft(saved, update);
-
-  // Only what was changed here is sent, so that another admin's change of the rest stands.
-  const changes = Object.entries(form.draft)
-    .filter(([key, value]) => value !== saved[key as keyof typeof saved])
-    .map(([key, value]) => [key, typeof value === "string" ? Number(value) : value]);
+  const form = useDraft<Draft>(settings, update);
+  const changes = Object.entries(form.edits)
+    .map(([key, value]) => [key, typeof value === "string" ? Number(value) : value] as const)
+    .filter(([key, value]) => value !== settings[key as keyof Draft]);
 
   async function save() {
     if (!(await update.run({ input: Object.fromEntries(changes) }))) return;
-    setSaved(form.draft);
     announce("The settings are saved.");
   }
 

@@ -51,7 +51,7 @@ export function Row({ title, badges, facts = [], note, actions, children }: RowP
       <Group gap="xs">
         <Box flex="1 1 13rem" miw={0}>
           <Group gap={8} style={{ rowGap: 2 }}>
-            <Text component="div" size="sm" fw={550} miw={0} lineClamp={3}>
+            <Text component="div" size="sm" fw={550} miw={0}>
               {title}
             </Text>
             {badges}

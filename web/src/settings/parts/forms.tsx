@@ -25,13 +25,16 @@ interface Action {
 
 /** Name the draft's keys as the API names its fields, and each refusal is shown at its input. */
 export function useDraft<Draft extends object>(initial: Draft, action: Action) {
-  const [draft, setDraft] = useState(initial);
-  const set = (change: Partial<Draft>) => setDraft((before) => ({ ...before, ...change }));
+  const [edits, setEdits] = useState<Partial<Draft>>({});
+  const draft: Draft = { ...initial, ...edits };
+  const set = (change: Partial<Draft>) => setEdits((before) => ({ ...before, ...change }));
   const put = (key: keyof Draft, value: unknown) => set({ [key]: value } as Partial<Draft>);
   const errorOf = (key: keyof Draft) =>
     action.refusals.find((it) => it.field?.includes(String(key)))?.message;
   return {
     draft,
+    /** Only what was touched. Saving no more lets another admin's change of the rest stand. */
+    edits,
     set,
     isRunning: action.isRunning,
     refusals: action.refusals,
