@@ -21,6 +21,7 @@ from model.feed import AlertEvent, AlertEventBatch, EventCursor
 from model.ids import parse_id, public_id
 from model.incidents import TimelineEntry
 from model.paging import Page, PageRequest
+from model.severity import Severity
 from model.shapes import Finding
 from resolvers.context import Context
 from resolvers.filters import AlertFilterInput, alert_filter, alert_filter_for_change
@@ -56,6 +57,18 @@ async def total_count(context: Context, listed: AlertList) -> int | None:
 
 def open_alert_count(context: Context, entity: Entity) -> int:
     return lists.count_open_of(context.sight, entity.id)
+
+
+def open_severity(context: Context, entity: Entity) -> Severity | None:
+    return lists.worst_open_of(context.sight, entity.id)
+
+
+def can_work_entity(context: Context, entity: Entity) -> bool:
+    return context.viewer.may_work(entity.id)
+
+
+def can_work(context: Context, alert: Alert) -> bool:
+    return context.viewer.may_work_alert(alert)
 
 
 async def counts(context: Context, given: AlertFilterInput | None) -> AlertCounts:

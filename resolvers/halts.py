@@ -67,6 +67,10 @@ def windows(context: Context, _: None, request: PageRequest) -> Page[Maintenance
     return page_by_name(halting.windows_to_come(context.sight), request, _by_end)
 
 
+def windows_over(context: Context, entity: Entity, request: PageRequest) -> Page[MaintenanceWindow]:
+    return page_by_name(halting.windows_over(context.sight, entity), request, _by_end)
+
+
 async def update(
     context: Context,
     entity_id: str,

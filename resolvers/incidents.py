@@ -136,6 +136,16 @@ def is_flapping(context: Context, incident: Incident) -> bool:
     return root is not None and root.is_flapping and context.sight.sees_all(root.entity_ids)
 
 
+async def can_work(context: Context, incident: Incident) -> bool:
+    if incident.assignee_id == context.viewer.user.id:
+        return True
+    fault = await context.load(explanations.visible_faults, incident.root_id)
+    # A halted root has no alert, and one that was never folded has no fault.
+    alert = await context.load(alert_lists.find_each, incident.root_id)
+    root = fault or alert
+    return root is not None and any(map(context.viewer.may_work, root.entity_ids))
+
+
 def assignee(context: Context, incident: Incident) -> User | None:
     return context.records.users.get(incident.assignee_id)
 

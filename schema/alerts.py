@@ -153,6 +153,9 @@ class Alert(Node):
         deliveries.reach,
         "Whether anyone heard of it. It is settled just after the alert's event, without another.",
     )
+    can_work: bool = computed(
+        alerts.can_work, "Whether the viewer may resolve, reopen and split it."
+    )
     incident: IncidentRef | None = computed(incidents.of_alert, "It has one from the start.")
     fold: FoldRef | None = computed(incidents.fold, "Why it is there. Null if it has no cause.")
     blast_radius: BlastRadius = computed(

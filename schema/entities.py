@@ -37,7 +37,7 @@ from schema.fields import (
     resolved,
 )
 from schema.groupings import DataSource, Namespace, Owner, Tag
-from schema.halts import HaltConfig
+from schema.halts import HaltConfig, MaintenanceWindow
 from schema.impact import BlastRadius
 from schema.recipients import RecipientConfig
 from schema.suites import QualityPoint, SuitePolicy
@@ -161,10 +161,19 @@ class Entity(Node):
         suites.quality_history, "Each change of its score within two years, newest first."
     )
     halt_config: HaltConfig = computed(halts.config_of, "Its own halts.")
+    maintenance_windows: CountedConnection[MaintenanceWindow] = paged(
+        halts.windows_over, "Those in force or yet to begin that cover it, soonest end first."
+    )
+    can_work: bool = computed(
+        alerts.can_work_entity, "Whether the viewer may halt it and change its settings."
+    )
     recipient_config: RecipientConfig = computed(recipients.config_of, "Who follows it.")
     blast_radius: BlastRadius = computed(impact.radius_of_entity, "Everything downstream of it.")
     open_alert_count: int = computed(
         alerts.open_alert_count, "How many open alerts are on it or, for a test, come from it."
+    )
+    open_severity: Severity | None = computed(
+        alerts.open_severity, "The worst of those alerts. Null if none is open."
     )
 
     @resolved(AlertConnection, "The alerts on it or, for a test, from it. Deletion keeps them.")

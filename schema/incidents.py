@@ -116,6 +116,9 @@ class Incident(Node):
     )
     is_flapping: bool = computed(incidents.is_flapping, "Whether its root keeps coming and going.")
     assignee: User | None = computed(incidents.assignee, "Null if it has none.")
+    can_work: bool = computed(
+        incidents.can_work, "Whether the viewer may acknowledge, assign and merge it."
+    )
     acknowledged_at: datetime | None = plain("Null unless it is acknowledged now.")
     acknowledged_by: User | None = computed(incidents.acknowledged_by, "Null unless it is.")
     timeline: Connection[TimelineEntry] = paged(incidents.timeline, "Newest first.")

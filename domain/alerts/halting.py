@@ -4,13 +4,14 @@ from collections.abc import Hashable, Sequence
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
+from pyroaring import FrozenBitMap
 
-from domain.access.session import Session
+from domain.access.session import Session, Standpoint
 from domain.access.visibility import Sight
 from domain.alerts.reconciler import Reconciler
 from domain.state.store import Store
 from model.alerts import AlertType
-from model.catalog import DataSource, Entity, Tag
+from model.catalog import DataSource, Direction, Entity, Tag
 from model.errors import Invalid, StaleVersion
 from model.halts import Halt, HaltConfig, HaltEnd, MaintenanceWindow, WindowTarget
 from model.text import MAX_NOTE, typed_text
@@ -119,6 +120,24 @@ def windows_to_come(sight: Sight) -> list[MaintenanceWindow]:
     """Those in force, and those yet to begin."""
     windows, now = sight.store.mirror.records.windows, sight.store.clock()
     return [each for each in windows if now < each.ends_at and sight.sees(each)]
+
+
+def windows_over(sight: Sight, entity: Entity) -> list[MaintenanceWindow]:
+    """Those in force or yet to begin whose target it belongs to now."""
+    mirror = sight.store.mirror
+
+    def covers(window: MaintenanceWindow) -> bool:
+        target, setter = window.target, mirror.records.users[window.set_by_id]
+        if not Standpoint(sight.store, setter).sight.sees(entity):
+            return False
+        if target.root_id is not None:
+            root = FrozenBitMap([target.root_id])
+            return entity.id in mirror.lineage.reach(Direction.DOWNSTREAM, root)
+        if target.tag_id is not None:
+            return target.tag_id in entity.tag_ids
+        return target.source_id == entity.home_id
+
+    return list(filter(covers, windows_to_come(sight)))
 
 
 async def release_held(store: Store) -> None:

@@ -28,6 +28,7 @@ from model.alerts import (
 from model.errors import LimitExceeded
 from model.events import LogEnd
 from model.paging import BigInteger, Instant, Integer, Page, PageRequest
+from model.severity import Severity, worst
 from persistence import alert_lists, alerts, routing
 from persistence.alert_criteria import Criteria
 from persistence.alert_lists import Slice
@@ -132,6 +133,16 @@ async def count(store: Store, criteria: Criteria) -> int | None:
 def count_open_of(sight: Sight, entity_id: int) -> int:
     wanted = AlertFilter(statuses=(AlertStatus.OPEN,), entity_ids=(entity_id,))
     return sight.store.mirror.tallies.count(select(sight, wanted))
+
+
+def worst_open_of(sight: Sight, entity_id: int) -> Severity | None:
+    def is_open_at(severity: Severity) -> bool:
+        wanted = AlertFilter(
+            statuses=(AlertStatus.OPEN,), severities=(severity,), entity_ids=(entity_id,)
+        )
+        return sight.store.mirror.tallies.count(select(sight, wanted)) > 0
+
+    return worst(each for each in Severity if is_open_at(each))
 
 
 async def count_for_each(sight: Sight, entity_ids: Sequence[int], criteria: Criteria) -> list[int]:
