@@ -42,7 +42,9 @@ class Postgres:
 
     async def create(self, template="migrated", name=None):
         name = name or f"test_{next(self._numbers)}"
-        await self._connection.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
+        await self._connection.execute(
+            f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY"
+        )
         return self.dsn_of(name)
 
 

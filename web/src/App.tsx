@@ -1,9 +1,17 @@
+import { lazy } from "react";
 import { Navigate, Route, Routes } from "react-router";
 import { NotFound } from "./common/states";
 import { QueuePage } from "./queue/QueuePage";
 import { SignedIn } from "./session/SignedIn";
 import { WelcomePage } from "./session/WelcomePage";
 import { Shell } from "./shell/Shell";
+
+const AlertPage = lazy(() => import("./alert/AlertPage"));
+const IncidentPage = lazy(() => import("./incident/IncidentPage"));
+const CatalogPage = lazy(() => import("./entity/CatalogPage"));
+const EntityPage = lazy(() => import("./entity/EntityPage"));
+const ActivityPage = lazy(() => import("./activity/ActivityPage"));
+const MaintenancePage = lazy(() => import("./maintenance/MaintenancePage"));
 
 /** A path's first part must also be in api/console.py. */
 export function App() {
@@ -19,6 +27,12 @@ export function App() {
       >
         <Route index element={<Navigate to="/alerts" replace />} />
         <Route path="alerts" element={<QueuePage />} />
+        <Route path="alerts/:id" element={<AlertPage />} />
+        <Route path="incidents/:id" element={<IncidentPage />} />
+        <Route path="entities" element={<CatalogPage />} />
+        <Route path="entities/:id" element={<EntityPage />} />
+        <Route path="activity" element={<ActivityPage />} />
+        <Route path="maintenance" element={<MaintenancePage />} />
         <Route path="*" element={<NotFound />} />
       </Route>
     </Routes>

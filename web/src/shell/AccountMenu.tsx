@@ -31,7 +31,7 @@ export function AccountMenu() {
       <Menu position="bottom-end" width={220}>
         <Menu.Target>
           <UnstyledButton aria-label={`Account of ${viewer.name}`}>
-            <Avatar name={viewer.name} color="indigo" size={32} />
+            <Avatar color="indigo" size={32} />
           </UnstyledButton>
         </Menu.Target>
         <Menu.Dropdown>

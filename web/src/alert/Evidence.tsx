@@ -1,0 +1,84 @@
+import { EntityLink, PageLink } from "../common/links";
+import { Instant } from "../common/Time";
+import { counted, humanised } from "../common/words";
+import { Fact, Facts, joined, namesOf, Verbatim } from "../entity/layout";
+import { graphql } from "../generated";
+import type { EvidenceFragment } from "../generated/graphql";
+import { DetailFacts } from "./Details";
+import { SchemaDiff } from "./SchemaDiff";
+
+graphql(`
+  fragment Evidence on Alert {
+    id
+    type
+    summary
+    environment
+    openedAt
+    stoppedFiringAt
+    occurrenceCount
+    entity {
+      ...EntityName
+      kind
+      canWork
+      runbookUrl
+      owners {
+        name
+      }
+      dataSource {
+        name
+      }
+    }
+    test {
+      ...EntityName
+      canWork
+      runbookUrl
+      groups(first: 5) {
+        nodes {
+          runbookUrl
+        }
+      }
+    }
+    details {
+      ...Details
+    }
+    latest: occurrences(first: 1) {
+      nodes {
+        description
+      }
+    }
+  }
+`);
+
+/** What broke and why, by an alert's latest occurrence. */
+export function Evidence({ alert, isLinked }: { alert: EvidenceFragment; isLinked?: boolean }) {
+  const { entity, test, details } = alert;
+  const times = counted(alert.occurrenceCount, "occurrence");
+  return (
+    <>
+      {details?.__typename === "SchemaChangeDetails" ? (
+        <SchemaDiff findings={details.findings} />
+      ) : (
+        <Verbatim>{alert.latest.nodes[0]?.description ?? alert.summary}</Verbatim>
+      )}
+      <Facts>
+        <Fact name={entity.kind === "UNKNOWN" ? "Entity" : humanised(entity.kind)}>
+          {joined([<EntityLink entity={entity} />, entity.dataSource?.name])}
+        </Fact>
+        <Fact name={alert.type === "CONTRACT_VIOLATION" ? "Contract" : "Test"}>
+          {test && test.id !== entity.id && joined([<EntityLink entity={test} />])}
+        </Fact>
+        <Fact name="Owners">{namesOf(entity.owners) || "None"}</Fact>
+        <Fact name="Since">
+          {joined([
+            <Instant at={alert.openedAt} />,
+            isLinked ? <PageLink to={`/alerts/${alert.id}`}>{times}</PageLink> : times,
+          ])}
+        </Fact>
+        {details && <DetailFacts details={details} />}
+        <Fact name="Stopped firing">
+          {alert.stoppedFiringAt && <Instant at={alert.stoppedFiringAt} />}
+        </Fact>
+      </Facts>
+    </>
+  );
+}

@@ -1,0 +1,77 @@
+import { Group, Stack, Title } from "@mantine/core";
+import { useEffect, type ReactNode } from "react";
+import { refresh } from "../api/client";
+import { usePages } from "../api/useData";
+import { Section } from "../common/Page";
+import { Await, LoadMore } from "../common/states";
+import { Instant } from "../common/Time";
+import { humanised } from "../common/words";
+import { Aside, Nothing } from "../entity/layout";
+import { nodeOf } from "../entity/nodes";
+import { graphql } from "../generated";
+import { Audiences } from "./Audiences";
+
+const UNSETTLED_MS = 10_000;
+
+const DECISIONS = graphql(`
+  query AlertDecisions($id: ID!, $after: String) {
+    node(id: $id) {
+      __typename
+      ... on Alert {
+        decisions(first: 3, after: $after) {
+          nodes {
+            event
+            kind
+            at
+            audiences {
+              ...Audience
+            }
+          }
+          pageInfo {
+            hasNextPage
+            endCursor
+          }
+        }
+      }
+    }
+  }
+`);
+
+export function Told({ alertId, chooser }: { alertId: string; chooser?: ReactNode }) {
+  const pages = usePages(DECISIONS, { id: alertId }, (it) => nodeOf(it, "Alert")?.decisions);
+  const isSending = pages.data?.some((it) =>
+    it.audiences.some(({ delivery }) => delivery?.status === "PENDING"),
+  );
+  // A delivery is no event, so nothing else would show its outcome.
+  useEffect(() => {
+    if (!isSending) return;
+    const timer = window.setInterval(refresh, UNSETTLED_MS);
+    return () => window.clearInterval(timer);
+  }, [isSending]);
+
+  return (
+    <Section title="Who was told">
+      {chooser}
+      <Await of={pages}>
+        {(decisions) =>
+          decisions.length ? (
+            decisions.map((decision) => (
+              <Stack key={decision.event} gap={6} mb={4}>
+                <Group gap="xs" align="baseline">
+                  <Title order={3}>{humanised(decision.kind)}</Title>
+                  <Aside>
+                    <Instant at={decision.at} />
+                  </Aside>
+                </Group>
+                <Audiences audiences={decision.audiences} />
+              </Stack>
+            ))
+          ) : (
+            <Nothing>No message about this alert is on record.</Nothing>
+          )
+        }
+      </Await>
+      <LoadMore of={pages} />
+    </Section>
+  );
+}

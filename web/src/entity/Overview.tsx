@@ -1,0 +1,62 @@
+import { lazy, Suspense } from "react";
+import { Section } from "../common/Page";
+import { Loading } from "../common/states";
+import type { EntityPageFragment } from "../generated/graphql";
+import { BlastRadius } from "../incident/BlastRadius";
+import { useViewer } from "../session/viewer";
+import { About, EditButton } from "./About";
+import { openNotifications } from "./Bell";
+import { EntityAlerts } from "./EntityAlerts";
+import { openForm } from "./forms";
+import { Holds } from "./Holds";
+import { Columns } from "./layout";
+import { PolicyFacts } from "./policy";
+import { WatchFacts, WatchForm } from "./Watch";
+import { WithEntity } from "./WithEntity";
+
+const Charts = lazy(() => import("./Charts"));
+
+export function Overview({ entity }: { entity: EntityPageFragment }) {
+  const { id, canWork, suitePolicy, kind } = entity;
+  const viewer = useViewer();
+  const hasRuns = entity.runs.nodes.length > 0;
+  const isCheck = kind === "TEST" || kind === "DATA_CONTRACT";
+  const isWatchable = kind === "JOB" || kind === "DAG" || (hasRuns && !isCheck);
+
+  const watchForm = (
+    <WithEntity id={id}>{(it) => <WatchForm entityId={id} watch={it.watch} />}</WithEntity>
+  );
+  const editWatch = <EditButton what="watch" onClick={() => openForm("Watch", watchForm)} />;
+  const editPolicy = <EditButton what="policy" onClick={() => openNotifications(entity, viewer)} />;
+  return (
+    <Columns
+      main={
+        <>
+          <EntityAlerts id={id} isOnlyOpen />
+          {(hasRuns || entity.qualityScore != null) && (
+            <Suspense fallback={<Loading />}>
+              <Charts entity={entity} />
+            </Suspense>
+          )}
+          {!isCheck && !suitePolicy && <BlastRadius id={id} />}
+        </>
+      }
+      side={
+        <>
+          <About entity={entity} />
+          {suitePolicy && (
+            <Section title="Suite policy" actions={canWork && editPolicy}>
+              <PolicyFacts policy={suitePolicy} />
+            </Section>
+          )}
+          {isWatchable && (
+            <Section title="Watch" actions={canWork && editWatch}>
+              <WatchFacts watch={entity.watch} />
+            </Section>
+          )}
+          <Holds entity={entity} />
+        </>
+      }
+    />
+  );
+}
