@@ -100,6 +100,9 @@ async def test_an_entity_is_found_read_edited_and_halted(admin, browse):
     await tab.sees("The catalog is empty")
     await tab.is_accessible("catalog-empty")
     await open_shop(admin)
+    await admin.ingest(table("sales_v1"))
+    merged = {"id": await admin.id_of("sales_v1"), "intoId": await admin.id_of("orders")}
+    await admin.do("entityMerge", **merged)
     await run_hourly(admin, "load_orders")
     await ran(admin, unique_sku=PASS, fresh_orders=PASS)
     await break_the_load(admin)
@@ -126,7 +129,7 @@ async def test_an_entity_is_found_read_edited_and_halted(admin, browse):
     await tab.sees("http", tab.dialog.get_by_role("alert"))
     await tab.get_by_label("Runbook").fill("https://wiki.example.com/orders")
     await save(tab)
-    for fact in ("analytics, payments", "pii", "Critical", "wiki.example.com/orders"):
+    for fact in ("analytics, payments", "pii", "Critical", "wiki.example.com/orders", "sales_v1"):
         await tab.sees(fact, tab.section("About"))
     await tab.is_accessible("table")
     await show(tab, "Checks")
@@ -156,6 +159,11 @@ async def test_an_entity_is_found_read_edited_and_halted(admin, browse):
     holds = tab.section("Halts and maintenance")
     await tab.sees("Until 4 Jan 2027, 15:12", holds)
     await tab.is_accessible("job")
+    await tab.button("End", holds).click()
+    await admin.halt("load_orders", "FAILED_JOB", "DAY")
+    await save(tab, "End halt")
+    await tab.sees("Someone has just changed these halts")
+    await tab.sees("Until 5 Jan 2027", holds)
     await tab.button("End", holds).click()
     await save(tab, "End halt")
     await tab.sees("It has no halt")

@@ -43,6 +43,9 @@ graphql(`
     incident {
       ...Handling
       cause
+      rootCause {
+        ...Evidence
+      }
       alertCount
     }
   }
@@ -88,7 +91,11 @@ function Alert({ alert }: { alert: AlertPageFragment }) {
 
   const isOpen = alert.status === "OPEN";
   const triage = alert.canWork && (
-    <Button variant="default" onClick={() => (isOpen ? resolveAlerts : reopenAlerts)([alert])}>
+    <Button
+      variant="default"
+      px="sm"
+      onClick={() => (isOpen ? resolveAlerts : reopenAlerts)([alert])}
+    >
       {isOpen ? "Resolve" : "Reopen"}
     </Button>
   );
@@ -100,7 +107,7 @@ function Alert({ alert }: { alert: AlertPageFragment }) {
       {fold && incident && (
         <div>
           <Text size="sm" fw={550} lineClamp={3}>
-            Cause: <PageLink to={`/incidents/${incident.id}`}>{incident.cause}</PageLink>
+            Root cause: <PageLink to={`/incidents/${incident.id}`}>{incident.cause}</PageLink>
           </Text>
           <Fold fold={fold} />
         </div>
@@ -113,9 +120,13 @@ function Alert({ alert }: { alert: AlertPageFragment }) {
       {incident && <Handling incident={incident} alert={alert} triage={triage} more={more} />}
       <Columns
         main={what}
-        side={incident && <NextSteps incidentId={incident.id} alert={alert} />}
+        side={
+          incident && (
+            <NextSteps incidentId={incident.id} alert={alert} cause={incident.rootCause} />
+          )
+        }
       />
-      <Lineage entityId={entity.id} up={4} down={2} />
+      <Lineage entityId={entity.id} up={2} down={4} />
       <Columns
         main={
           <>

@@ -1,9 +1,12 @@
-import { Badge, Text } from "@mantine/core";
+import { Badge, Button, Text } from "@mantine/core";
+import { useState } from "react";
 import { Instant } from "../common/Time";
-import { counted, humanised } from "../common/words";
+import { counted, humanised, number } from "../common/words";
 import { Aside, joined, Nothing, Row, Rows } from "../entity/layout";
 import { graphql } from "../generated";
 import type { AudienceFragment, AudienceKind, DecisionReason } from "../generated/graphql";
+
+const AT_FIRST = 8;
 
 graphql(`
   fragment Audience on AudienceDecision {
@@ -66,6 +69,10 @@ const REASONS: Record<DecisionReason, string | null> = {
   SET_ASIDE: "Tocsin could not route it",
 };
 
+function nameOf({ channel, user, address }: AudienceFragment) {
+  return channel?.name ?? user?.name ?? address ?? "Any destination";
+}
+
 function isTold({ reason }: AudienceFragment) {
   return reason === "TOLD" || reason === "TOLD_ANOTHER_WAY";
 }
@@ -79,29 +86,46 @@ function Verdict({ audience }: { audience: AudienceFragment }) {
 }
 
 export function Audiences({ audiences }: { audiences: AudienceFragment[] }) {
+  const [count, setCount] = useState(AT_FIRST);
+  // The server answers for every channel, and most have nothing to do with any one alert.
+  const bystanders = audiences.filter((it) => it.reason === "NOT_FOLLOWING");
+  const concerned = audiences
+    .filter((it) => it.reason !== "NOT_FOLLOWING")
+    .sort((a, b) => Number(isTold(b)) - Number(isTold(a)));
   if (!audiences.length) return <Nothing>It concerned nobody.</Nothing>;
-  const sorted = audiences.toSorted((a, b) => Number(isTold(b)) - Number(isTold(a)));
   return (
-    <Rows>
-      {sorted.map((audience, n) => {
-        const { channel, user, address, ruleName, delivery } = audience;
-        const isDelivered = delivery?.status === "DELIVERED";
-        return (
-          <Row key={n} after={<Verdict audience={audience} />}>
-            <Text size="sm">{channel?.name ?? user?.name ?? address ?? "Everyone"}</Text>
-            <Aside>
-              {joined([
-                ruleName ? `By the rule ${ruleName}` : CONCERNS[audience.kind],
-                REASONS[audience.reason],
-                isDelivered && delivery.finishedAt && <Instant at={delivery.finishedAt} />,
-                !isDelivered &&
-                  delivery?.failure &&
-                  `${humanised(delivery.failure)}, after ${counted(delivery.attemptCount, "attempt")}`,
-              ])}
-            </Aside>
-          </Row>
-        );
-      })}
-    </Rows>
+    <div>
+      <Rows>
+        {concerned.slice(0, count).map((audience, n) => {
+          const { ruleName, delivery } = audience;
+          const isDelivered = delivery?.status === "DELIVERED";
+          return (
+            <Row key={n} after={<Verdict audience={audience} />}>
+              <Text size="sm">{nameOf(audience)}</Text>
+              <Aside>
+                {joined([
+                  ruleName ? `By the rule ${ruleName}` : CONCERNS[audience.kind],
+                  REASONS[audience.reason],
+                  isDelivered && delivery.finishedAt && <Instant at={delivery.finishedAt} />,
+                  !isDelivered &&
+                    delivery?.failure &&
+                    `${humanised(delivery.failure)}, after ${counted(delivery.attemptCount, "attempt")}`,
+                ])}
+              </Aside>
+            </Row>
+          );
+        })}
+      </Rows>
+      {concerned.length > count && (
+        <Button variant="subtle" size="compact-sm" mt={4} onClick={() => setCount(count + 100)}>
+          Show more ({number(concerned.length - count)} left)
+        </Button>
+      )}
+      {bystanders.length > 0 && (
+        <Text size="xs" c="dimmed" mt={concerned.length ? "xs" : 0} lineClamp={3}>
+          Not told, as it was no concern of theirs: {bystanders.map(nameOf).join(", ")}
+        </Text>
+      )}
+    </div>
   );
 }

@@ -1,3 +1,5 @@
+import { Box, Button, Group, Text } from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
 import { EntityLink, PageLink } from "../common/links";
 import { Instant } from "../common/Time";
 import { counted, humanised } from "../common/words";
@@ -52,6 +54,8 @@ graphql(`
 /** What broke and why, by an alert's latest occurrence. */
 export function Evidence({ alert, isLinked }: { alert: EvidenceFragment; isLinked?: boolean }) {
   const { entity, test, details } = alert;
+  const [isOpen, { toggle }] = useDisclosure();
+  const owners = namesOf(entity.owners);
   const times = counted(alert.occurrenceCount, "occurrence");
   return (
     <>
@@ -60,25 +64,42 @@ export function Evidence({ alert, isLinked }: { alert: EvidenceFragment; isLinke
       ) : (
         <Verbatim>{alert.latest.nodes[0]?.description ?? alert.summary}</Verbatim>
       )}
-      <Facts>
-        <Fact name={entity.kind === "UNKNOWN" ? "Entity" : humanised(entity.kind)}>
-          {joined([<EntityLink entity={entity} />, entity.dataSource?.name])}
-        </Fact>
-        <Fact name={alert.type === "CONTRACT_VIOLATION" ? "Contract" : "Test"}>
-          {test && test.id !== entity.id && joined([<EntityLink entity={test} />])}
-        </Fact>
-        <Fact name="Owners">{namesOf(entity.owners) || "None"}</Fact>
-        <Fact name="Since">
-          {joined([
-            <Instant at={alert.openedAt} />,
-            isLinked ? <PageLink to={`/alerts/${alert.id}`}>{times}</PageLink> : times,
-          ])}
-        </Fact>
-        {details && <DetailFacts details={details} />}
-        <Fact name="Stopped firing">
-          {alert.stoppedFiringAt && <Instant at={alert.stoppedFiringAt} />}
-        </Fact>
-      </Facts>
+      {/* On a phone they would push what to do off the first screen. */}
+      <Group hiddenFrom="sm" gap="xs" wrap="nowrap" justify="space-between">
+        <Text size="sm" lineClamp={1}>
+          {joined([<EntityLink entity={entity} />, owners && `owned by ${owners}`])}
+        </Text>
+        <Button
+          variant="subtle"
+          size="compact-sm"
+          flex="none"
+          aria-expanded={isOpen}
+          onClick={toggle}
+        >
+          Details
+        </Button>
+      </Group>
+      <Box visibleFrom={isOpen ? undefined : "sm"}>
+        <Facts>
+          <Fact name={entity.kind === "UNKNOWN" ? "Entity" : humanised(entity.kind)}>
+            {joined([<EntityLink entity={entity} />, entity.dataSource?.name])}
+          </Fact>
+          <Fact name={alert.type === "CONTRACT_VIOLATION" ? "Contract" : "Test"}>
+            {test && test.id !== entity.id && joined([<EntityLink entity={test} />])}
+          </Fact>
+          <Fact name="Owners">{owners || "None"}</Fact>
+          <Fact name="Since">
+            {joined([
+              <Instant at={alert.openedAt} />,
+              isLinked ? <PageLink to={`/alerts/${alert.id}`}>{times}</PageLink> : times,
+            ])}
+          </Fact>
+          {details && <DetailFacts details={details} />}
+          <Fact name="Stopped firing">
+            {alert.stoppedFiringAt && <Instant at={alert.stoppedFiringAt} />}
+          </Fact>
+        </Facts>
+      </Box>
     </>
   );
 }

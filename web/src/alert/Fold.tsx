@@ -1,4 +1,4 @@
-import { EntityLink, PageLink } from "../common/links";
+import { nameOf, PageLink } from "../common/links";
 import { Instant } from "../common/Time";
 import { Aside, joined, shortened } from "../entity/layout";
 import { graphql } from "../generated";
@@ -20,7 +20,10 @@ graphql(`
 
 /** Why an alert is in its incident. */
 export function Fold({ fold }: { fold: FoldReasonsFragment }) {
-  const path = fold.path.map((entity) => <EntityLink entity={entity} />);
+  const links = fold.path.map((entity) => (
+    <PageLink to={`/entities/${entity.id}`}>{shortened(nameOf(entity), 40)}</PageLink>
+  ));
+  const path = links.length > 7 ? [...links.slice(0, 3), "…", ...links.slice(-3)] : links;
   return (
     <div>
       <Aside>{fold.explanation}</Aside>

@@ -9,6 +9,7 @@ import { humanised } from "../common/words";
 import { Aside, Nothing } from "../entity/layout";
 import { nodeOf } from "../entity/nodes";
 import { graphql } from "../generated";
+import { useViewer } from "../session/viewer";
 import { Audiences } from "./Audiences";
 
 const UNSETTLED_MS = 10_000;
@@ -18,7 +19,7 @@ const DECISIONS = graphql(`
     node(id: $id) {
       __typename
       ... on Alert {
-        decisions(first: 3, after: $after) {
+        decisions(first: 6, after: $after) {
           nodes {
             event
             kind
@@ -38,6 +39,7 @@ const DECISIONS = graphql(`
 `);
 
 export function Told({ alertId, chooser }: { alertId: string; chooser?: ReactNode }) {
+  const { isAdmin } = useViewer();
   const pages = usePages(DECISIONS, { id: alertId }, (it) => nodeOf(it, "Alert")?.decisions);
   const isSending = pages.data?.some((it) =>
     it.audiences.some(({ delivery }) => delivery?.status === "PENDING"),
@@ -50,7 +52,7 @@ export function Told({ alertId, chooser }: { alertId: string; chooser?: ReactNod
   }, [isSending]);
 
   return (
-    <Section title="Who was told">
+    <Section title="Who was told" about={!isAdmin && "The channels, and you. Admins see everyone."}>
       {chooser}
       <Await of={pages}>
         {(decisions) =>

@@ -99,8 +99,13 @@ function Quality({ id, score }: { id: string; score: number }) {
               curveType="stepAfter"
               withDots={points.length < 40}
               valueFormatter={(value) => `${number(value)}%`}
-              xAxisProps={{ ...TIME_AXIS, type: "number", domain: ["dataMin", "dataMax"] }}
-              yAxisProps={{ domain: [0, 100], width: 48 }}
+              xAxisProps={{
+                ...TIME_AXIS,
+                type: "number",
+                padding: { left: 8, right: 16 },
+                domain: ["dataMin", "dataMax"],
+              }}
+              yAxisProps={{ domain: [0, 100], width: 48, padding: { top: 12 } }}
               tooltipProps={TOOLTIP}
             />
           );

@@ -100,12 +100,12 @@ function Entity({ entity }: { entity: EntityPageFragment }) {
   return (
     <Page title={shortened(nameOf(entity))} about={standing} actions={!deletedAt && actions}>
       <Tabs value={shown} onChange={(tab) => tab && setParams({ tab })} keepMounted={false}>
-        <Tabs.List mb="md" style={{ flexWrap: "nowrap", overflowX: "auto" }}>
+        <Tabs.List mb="md">
           {tabs.map(({ value, label, count }) => (
-            <Tabs.Tab key={value} value={value}>
+            <Tabs.Tab key={value} value={value} px={{ base: 8, sm: "md" }}>
               {label}{" "}
               {count && (
-                <Text span c="dimmed" size="xs">
+                <Text span c="dimmed" size="xs" lh={1}>
                   {number(count)}
                 </Text>
               )}

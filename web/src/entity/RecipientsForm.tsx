@@ -86,6 +86,7 @@ export function RecipientsForm({ entityId, config, policy, viewer }: Props) {
   const keyOf = (field?: string[] | null) => sentKeys[Number(field?.[2])];
   const errors = new Map(set.refusals.map((it) => [keyOf(it.field) ?? "", it.message]));
   const theirs = config.version > seen.version ? differences(rowsOf(seen), rowsOf(config)) : [];
+  // A viewer is not shown the others' rows, so a refusal may be all that tells of a change.
   const isOvertaken =
     config.version > seen.version && set.refusals.some((it) => it.code === "STALE_VERSION");
   const conflict = {

@@ -2,11 +2,12 @@ import { Group, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import classes from "./layout.module.css";
 
-const TITLE_LENGTH = 140;
+const TITLE_LENGTH = 110;
 
 /** A heading must leave room on a phone's first screen for what follows. */
-export function shortened(text: string): string {
-  return text.length > TITLE_LENGTH ? `${text.slice(0, TITLE_LENGTH)}…` : text;
+export function shortened(text: string, length = TITLE_LENGTH): string {
+  const letters = [...text];
+  return letters.length > length ? `${letters.slice(0, length).join("")}…` : text;
 }
 
 /** Side by side where there is room, else one after the other. */

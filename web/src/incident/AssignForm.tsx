@@ -1,5 +1,6 @@
 import { Button, Stack, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
+import { IconUser, IconUserOff } from "@tabler/icons-react";
 import { useState } from "react";
 import { useAction } from "../api/useAction";
 import { Refusals } from "../common/states";
@@ -45,9 +46,9 @@ function AssignForm({ incident, viewer, canListPeople }: Props) {
     return (
       <Button
         key={person?.id}
-        variant="default"
+        variant="light"
         justify="flex-start"
-        fw={400}
+        leftSection={person ? <IconUser size={16} /> : <IconUserOff size={16} />}
         disabled={person?.id === incident.assignee?.id}
         onClick={choose}
       >

@@ -4,12 +4,12 @@ import type { ReactNode } from "react";
 import { useAction } from "../api/useAction";
 import { Ago } from "../common/Time";
 import { acknowledge } from "../common/triage";
+import { useCanListPeople } from "../entity/people";
 import { graphql } from "../generated";
 import type { EvidenceFragment, HandlingFragment } from "../generated/graphql";
 import { openHaltForm } from "../maintenance/HaltForm";
 import { useViewer } from "../session/viewer";
 import { openAssignForm } from "./AssignForm";
-import { useCanListPeople } from "../entity/people";
 
 graphql(`
   fragment Handling on Incident {

@@ -14,12 +14,14 @@ import { nodeOf } from "../entity/nodes";
 import { graphql } from "../generated";
 import { useSplit } from "./split";
 
+const PAGE = 20;
+
 const ALERTS = graphql(`
-  query IncidentAlerts($id: ID!, $after: String) {
+  query IncidentAlerts($id: ID!, $first: Int!, $after: String) {
     node(id: $id) {
       __typename
       ... on Incident {
-        alerts(orderBy: OPENED, first: 20, after: $after) {
+        alerts(orderBy: OPENED, first: $first, after: $after) {
           nodes {
             id
             summary
@@ -42,7 +44,7 @@ const ALERTS = graphql(`
 `);
 
 export function useIncidentAlerts(id: string) {
-  return usePages(ALERTS, { id }, (it) => nodeOf(it, "Incident")?.alerts);
+  return usePages(ALERTS, { id, first: PAGE }, (it) => nodeOf(it, "Incident")?.alerts);
 }
 
 interface Props {
@@ -55,6 +57,8 @@ export function IncidentAlerts({ pages, rootId, about }: Props) {
   const [ids, setIds] = useState<string[]>([]);
   const split = useSplit();
   const clear = () => setIds([]);
+  // A short list reads as the story went. A long one pages from the newest.
+  const isShort = !pages.loadMore && (pages.data?.length ?? 0) <= PAGE;
   // The earliest of a split becomes its root.
   const chosen = pages.data?.filter((it) => ids.includes(it.id)).toReversed() ?? [];
   const open = chosen.filter((it) => it.status === "OPEN");
@@ -84,7 +88,7 @@ export function IncidentAlerts({ pages, rootId, about }: Props) {
       <Await of={pages}>
         {(alerts) => (
           <Rows>
-            {alerts.map(({ id, summary, ...alert }) => (
+            {(isShort ? alerts.toReversed() : alerts).map(({ id, summary, ...alert }) => (
               <Row
                 key={id}
                 before={

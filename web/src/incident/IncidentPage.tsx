@@ -111,7 +111,7 @@ function Incident({ incident }: { incident: IncidentPageFragment }) {
     <Page title={shortened(incident.summary)} about={standing}>
       <Handling incident={incident} alert={lead} triage={triage} more={more} />
       <Columns main={cause} side={<NextSteps incidentId={id} alert={lead} />} />
-      {lead && <Lineage entityId={lead.entity.id} up={1} down={6} />}
+      {lead && <Lineage entityId={lead.entity.id} up={rootCause ? 1 : 4} down={6} />}
       <Columns
         main={
           <>

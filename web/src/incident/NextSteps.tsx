@@ -5,11 +5,11 @@ import { useLiveRefresh } from "../api/useLiveRefresh";
 import { EntityLink, OutsideLink } from "../common/links";
 import { Section } from "../common/Page";
 import { Await, LoadMore } from "../common/states";
+import { counted } from "../common/words";
 import { Aside, Nothing, Row, Rows } from "../entity/layout";
 import { nodeOf } from "../entity/nodes";
 import { graphql } from "../generated";
 import type { EvidenceFragment } from "../generated/graphql";
-import { counted } from "../common/words";
 
 const PLAN = graphql(`
   query RerunPlan($id: ID!, $after: String) {
@@ -40,7 +40,7 @@ const PLAN = graphql(`
 `);
 
 /** In the order in which a message picks its runbook. */
-function linksOf({ details, test, entity }: EvidenceFragment) {
+function linksOf({ details, test, entity }: EvidenceFragment, whose = "") {
   const anomaly = details?.__typename === "AnomalyDetails" ? details : undefined;
   const holders = [anomaly, test, entity, ...(test?.groups.nodes ?? [])];
   const links: [string, Icon, string | null | undefined][] = [
@@ -50,9 +50,9 @@ function linksOf({ details, test, entity }: EvidenceFragment) {
   ];
   return links.flatMap(([label, Shown, url]) =>
     url && /^https?:/i.test(url) ? (
-      <OutsideLink key={label} url={url}>
+      <OutsideLink key={label + whose} url={url}>
         <Button component="span" variant="light" size="xs" leftSection={<Shown size={16} />}>
-          {label}
+          {label + whose}
         </Button>
       </OutsideLink>
     ) : (
@@ -64,9 +64,11 @@ function linksOf({ details, test, entity }: EvidenceFragment) {
 interface Props {
   incidentId: string;
   alert: EvidenceFragment | undefined;
+  /** The root, on the page of one that follows it. */
+  cause?: EvidenceFragment | null;
 }
 
-export function NextSteps({ incidentId, alert }: Props) {
+export function NextSteps({ incidentId, alert, cause }: Props) {
   const pages = usePages(PLAN, { id: incidentId }, (result) => {
     const plan = nodeOf(result, "Incident")?.rerunPlan;
     return plan && { ...plan.reruns, nodes: plan.reruns.nodes.map((it) => ({ ...it, plan })) };
@@ -74,7 +76,10 @@ export function NextSteps({ incidentId, alert }: Props) {
   // A rerun that succeeds changes the plan without touching an alert.
   useLiveRefresh({ entityIds: pages.data?.slice(0, 100).map((it) => it.job.id) });
   const plan = pages.data?.[0]?.plan;
-  const links = alert ? linksOf(alert) : [];
+  const links = [
+    ...(alert ? linksOf(alert) : []),
+    ...(cause && cause.id !== alert?.id ? linksOf(cause, " of the cause") : []),
+  ];
   return (
     <Section title="What to do">
       {links.length > 0 && <Group gap="xs">{links}</Group>}
@@ -97,8 +102,15 @@ export function NextSteps({ incidentId, alert }: Props) {
                       </ThemeIcon>
                     }
                     after={
-                      <Badge color={isReady ? "green" : "gray"}>
-                        {isReady ? "Ready" : "Waits for input"}
+                      <Badge
+                        color={isReady ? "green" : "gray"}
+                        title={
+                          isReady
+                            ? undefined
+                            : "Its input is still bad, so a rerun would not count."
+                        }
+                      >
+                        {isReady ? "Ready" : "Waits"}
                       </Badge>
                     }
                   >

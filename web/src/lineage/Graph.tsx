@@ -1,37 +1,44 @@
-import { Group } from "@mantine/core";
-import { useElementSize } from "@mantine/hooks";
-import { useEffect, useMemo } from "react";
+import { Button, Group } from "@mantine/core";
+import { useElementSize, useMergedRef } from "@mantine/hooks";
+import { useEffect, useMemo, useRef, useState } from "react";
 import { Link } from "react-router";
+import { useArrivals } from "../activity/useArrivals";
 import { nameOf } from "../common/links";
 import { humanised } from "../common/words";
 import { KindIcon } from "../entity/kinds";
 import type { LineageEntityFragment } from "../generated/graphql";
 import classes from "./Graph.module.css";
 import { draw, NODE, type Edge } from "./layout";
-import { STATES, statesOf } from "./states";
+import { STATE_CHANGES, STATES, statesOf } from "./states";
 
 const LEGIBLE_SCALE = 0.85;
+const TALLEST = 480;
 
 interface Props {
   entities: LineageEntityFragment[];
   edges: Edge[];
   focusId: string;
-  isWhole: boolean;
 }
 
 /** It scrolls as a page does, so that a thumb on a phone is never caught in it. */
-export function Graph({ entities, edges, focusId, isWhole }: Props) {
+export function Graph({ entities, edges, focusId }: Props) {
+  useArrivals({ entityIds: entities.map((it) => it.id), kinds: STATE_CHANGES }, false);
+  const [isWhole, setIsWhole] = useState(false);
   // A change of state moves nothing.
   const outline = JSON.stringify([entities.map((it) => it.id), edges]);
   const drawing = useMemo(() => draw(...(JSON.parse(outline) as [string[], Edge[]])), [outline]);
   const states = statesOf(entities, edges);
   const { ref, width: room } = useElementSize<HTMLDivElement>();
+  const scroller = useRef<HTMLDivElement>(null);
+  const frameRef = useMergedRef(ref, scroller);
   const { width, height, places, paths } = drawing;
-  const scale = Math.min(1, Math.max((room || width) / width, isWhole ? 0 : LEGIBLE_SCALE));
+  const across = Math.min(1, (room || width) / width);
+  const whole = Math.min(across, TALLEST / height);
+  const legible = Math.max(across, LEGIBLE_SCALE);
+  const scale = isWhole ? whole : legible;
 
   useEffect(() => {
-    const frame = document.getElementById(`lineage-${focusId}`);
-    const place = places.get(focusId);
+    const [frame, place] = [scroller.current, places.get(focusId)];
     if (!frame || !place) return;
     frame.scrollTo(
       (place.x + NODE.width / 2) * scale - frame.clientWidth / 3,
@@ -42,7 +49,7 @@ export function Graph({ entities, edges, focusId, isWhole }: Props) {
   const shown = new Set<string>(states.values());
   return (
     <>
-      <div ref={ref} id={`lineage-${focusId}`} className={classes.frame}>
+      <div ref={frameRef} className={classes.frame} style={{ maxHeight: TALLEST }}>
         <div className={classes.extent} style={{ width: width * scale, height: height * scale }}>
           <div className={classes.canvas} style={{ width, height, scale }}>
             <svg width={width} height={height} aria-hidden>
@@ -81,7 +88,7 @@ export function Graph({ entities, edges, focusId, isWhole }: Props) {
           </div>
         </div>
       </div>
-      <Group gap="md" fz="xs" c="dimmed" aria-hidden>
+      <Group gap="4px 16px" fz="xs" c="dimmed">
         {Object.entries(STATES)
           .filter(([state]) => shown.has(state))
           .map(([state, label]) => (
@@ -89,6 +96,16 @@ export function Graph({ entities, edges, focusId, isWhole }: Props) {
               <span className={classes.swatch} data-state={state} /> {label}
             </span>
           ))}
+        {whole < legible && (
+          <Button
+            variant="default"
+            size="compact-xs"
+            ml="auto"
+            onClick={() => setIsWhole(!isWhole)}
+          >
+            {isWhole ? "Enlarge" : "Show all"}
+          </Button>
+        )}
       </Group>
     </>
   );

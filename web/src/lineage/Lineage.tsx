@@ -1,7 +1,5 @@
-import { Button, NativeSelect } from "@mantine/core";
-import { useState } from "react";
+import { NativeSelect } from "@mantine/core";
 import { useData } from "../api/useData";
-import { useLiveRefresh } from "../api/useLiveRefresh";
 import { Section } from "../common/Page";
 import { Await } from "../common/states";
 import { Aside, namesOf, Nothing } from "../entity/layout";
@@ -78,14 +76,15 @@ interface Props {
 
 export function Lineage({ entityId, ...usual }: Props) {
   const address = useAddress();
-  const [isWhole, setIsWhole] = useState(false);
   const depthOf = (side: "up" | "down") =>
     DEPTHS.find((it) => it === Number(address.params.get(side))) ?? usual[side];
   const loaded = useData(LINEAGE, { id: entityId, up: depthOf("up"), down: depthOf("down") });
   const entity = nodeOf(loaded.data, "Entity");
   const sides = entity ? [entity.up, entity.down] : [];
+  // In the order of the flow, which decides where the layout cuts a cycle.
+  const nodes = entity ? [...entity.up.nodes.toReversed(), ...entity.down.nodes] : [];
   const entities = onceEach(
-    sides.flatMap((it) => it.nodes.map((node) => node.entity)),
+    nodes.map((it) => it.entity),
     (it) => it.id,
   );
   const edges = onceEach(
@@ -96,31 +95,25 @@ export function Lineage({ entityId, ...usual }: Props) {
     sides.flatMap((it) => it.unhealthySources),
     (it) => it.name,
   );
-  useLiveRefresh({ entityIds: entities.map((it) => it.id) });
 
-  const controls = edges.length > 0 && (
-    <>
-      {(["up", "down"] as const).map((side) => (
-        <NativeSelect
-          key={side}
-          size="xs"
-          aria-label={`Hops ${side}stream`}
-          data={DEPTHS.map((it) => ({ value: String(it), label: `${it} ${side}` }))}
-          value={depthOf(side)}
-          onChange={(event) => address.set(side, event.target.value)}
-        />
-      ))}
-      <Button variant="default" size="xs" onClick={() => setIsWhole(!isWhole)}>
-        {isWhole ? "Enlarge" : "Fit"}
-      </Button>
-    </>
-  );
+  const controls =
+    edges.length > 0 &&
+    (["up", "down"] as const).map((side) => (
+      <NativeSelect
+        key={side}
+        size="xs"
+        aria-label={`Hops ${side}stream`}
+        data={DEPTHS.map((it) => ({ value: String(it), label: `${it} ${side}stream` }))}
+        value={depthOf(side)}
+        onChange={(event) => address.set(side, event.target.value)}
+      />
+    ));
   return (
     <Section title="Lineage" actions={controls}>
       <Await of={loaded}>
         {() =>
           edges.length ? (
-            <Graph entities={entities} edges={edges} focusId={entityId} isWhole={isWhole} />
+            <Graph entities={entities} edges={edges} focusId={entityId} />
           ) : (
             <Nothing>No source has reported what feeds this, or what it feeds.</Nothing>
           )

@@ -1,7 +1,7 @@
 import { Graph, layout, type Point } from "@dagrejs/dagre";
 
-export const NODE = { width: 176, height: 52 };
-const MARGIN = 12;
+export const NODE = { width: 168, height: 52 };
+const MARGIN = 16;
 
 export type Edge = readonly [source: string, target: string];
 
@@ -27,7 +27,7 @@ function curve(points: Point[]): string {
 /** From left to right, as the data flows. */
 export function draw(ids: string[], edges: Edge[]): Drawing {
   const graph = new Graph();
-  graph.setGraph({ rankdir: "LR", nodesep: 14, ranksep: 36, marginx: MARGIN, marginy: MARGIN });
+  graph.setGraph({ rankdir: "LR", nodesep: 14, ranksep: 32, marginx: MARGIN, marginy: MARGIN });
   for (const id of ids) graph.setNode(id, { ...NODE });
   for (const [source, target] of edges) graph.setEdge(source, target, {});
   layout(graph);

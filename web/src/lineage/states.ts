@@ -1,5 +1,5 @@
 import { SEVERITIES } from "../common/words";
-import type { LineageEntityFragment } from "../generated/graphql";
+import type { ActivityKind, LineageEntityFragment } from "../generated/graphql";
 import type { Edge } from "./layout";
 
 export const STATES = {
@@ -10,6 +10,18 @@ export const STATES = {
 };
 
 export type State = keyof typeof STATES;
+
+/** Not each run, of which a graph's jobs can have many a second. */
+export const STATE_CHANGES: ActivityKind[] = [
+  "ALERT_OPENED",
+  "ALERT_ESCALATED",
+  "ALERT_RESOLVED",
+  "ALERT_RESOLVED_AUTOMATICALLY",
+  "ALERT_REOPENED",
+  "HALTS_CHANGED",
+  "LINEAGE_ADDED",
+  "LINEAGE_DELETED",
+];
 
 export function statesOf(entities: LineageEntityFragment[], edges: Edge[]): Map<string, State> {
   // A set's loop also visits what is added to it meanwhile.
