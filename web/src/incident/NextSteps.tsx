@@ -40,7 +40,7 @@ const PLAN = graphql(`
 `);
 
 /** In the order in which a message picks its runbook. */
-function linksOf({ details, test, entity }: EvidenceFragment, whose = "") {
+function linksOf({ details, test, entity }: EvidenceFragment, isCause = false) {
   const anomaly = details?.__typename === "AnomalyDetails" ? details : undefined;
   const holders = [anomaly, test, entity, ...(test?.groups.nodes ?? [])];
   const links: [string, Icon, string | null | undefined][] = [
@@ -50,9 +50,9 @@ function linksOf({ details, test, entity }: EvidenceFragment, whose = "") {
   ];
   return links.flatMap(([label, Shown, url]) =>
     url && /^https?:/i.test(url) ? (
-      <OutsideLink key={label + whose} url={url}>
+      <OutsideLink key={`${label} ${isCause}`} url={url}>
         <Button component="span" variant="light" size="xs" leftSection={<Shown size={16} />}>
-          {label + whose}
+          {isCause ? `Cause's ${label.toLowerCase()}` : label}
         </Button>
       </OutsideLink>
     ) : (
@@ -78,7 +78,7 @@ export function NextSteps({ incidentId, alert, cause }: Props) {
   const plan = pages.data?.[0]?.plan;
   const links = [
     ...(alert ? linksOf(alert) : []),
-    ...(cause && cause.id !== alert?.id ? linksOf(cause, " of the cause") : []),
+    ...(cause && cause.id !== alert?.id ? linksOf(cause, true) : []),
   ];
   return (
     <Section title="What to do">
