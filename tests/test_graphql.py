@@ -229,6 +229,8 @@ async def test_the_short_cut_gives_what_stock_execution_gives(
     await admin.fire(anomaly("t"))
     await admin.do("alertResolve", id=(await admin.alerts())[0]["id"])
     await admin.halt("j", "FAILED_JOB")
+    # Routing in the background would change the answer between the two executions.
+    await server.service.router.run_once()
 
     def name(entity):
         if entity.oddrn.endswith("/c") and broken_name is ZeroDivisionError:
