@@ -8,6 +8,12 @@ import { Shell } from "./shell/Shell";
 
 const SettingsPage = lazy(() => import("./settings/SettingsPage"));
 const StartPage = lazy(() => import("./start/StartPage"));
+const AlertPage = lazy(() => import("./alert/AlertPage"));
+const IncidentPage = lazy(() => import("./incident/IncidentPage"));
+const CatalogPage = lazy(() => import("./entity/CatalogPage"));
+const EntityPage = lazy(() => import("./entity/EntityPage"));
+const ActivityPage = lazy(() => import("./activity/ActivityPage"));
+const MaintenancePage = lazy(() => import("./maintenance/MaintenancePage"));
 
 /** A path's first part must also be in api/console.py. */
 export function App() {
@@ -25,6 +31,12 @@ export function App() {
         <Route path="alerts" element={<QueuePage />} />
         <Route path="settings/:section?" element={<SettingsPage />} />
         <Route path="start" element={<StartPage />} />
+        <Route path="alerts/:id" element={<AlertPage />} />
+        <Route path="incidents/:id" element={<IncidentPage />} />
+        <Route path="entities" element={<CatalogPage />} />
+        <Route path="entities/:id" element={<EntityPage />} />
+        <Route path="activity" element={<ActivityPage />} />
+        <Route path="maintenance" element={<MaintenancePage />} />
         <Route path="*" element={<NotFound />} />
       </Route>
     </Routes>
