@@ -28,19 +28,24 @@ app.add_typer(alert_commands.app, name="alerts")
 app.add_typer(push_commands.app, name="push")
 
 
-def _run(main: Callable[["Settings"], Coroutine[Any, Any, None]]) -> None:
+def _run_without_settings(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
     import uvloop
 
-    from api.settings import read_settings
     from model.errors import TocsinError
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%FT%T%z")
     logging.getLogger("tocsin").setLevel(logging.INFO)
     try:
-        uvloop.run(main(read_settings()))
+        uvloop.run(main())
     except TocsinError as error:
         typer.echo(error.message, err=True)
         raise typer.Exit(1) from None
+
+
+def _run(main: Callable[["Settings"], Coroutine[Any, Any, None]]) -> None:
+    from api.settings import read_settings
+
+    _run_without_settings(lambda: main(read_settings()))
 
 
 @app.command()
@@ -49,6 +54,18 @@ def serve() -> None:
     from api import server
 
     _run(server.serve)
+
+
+@app.command()
+def demo(
+    port: Annotated[
+        int, typer.Option(min=0, max=65_535, help="If it is taken, a free one is used.")
+    ] = 8000,
+) -> None:
+    """Run a throw-away Tocsin with an invented estate. It ignores every TOCSIN_* variable."""
+    from api.demo.running import run_demo
+
+    _run_without_settings(lambda: run_demo(port))
 
 
 @app.command()

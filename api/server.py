@@ -62,9 +62,11 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-async def service_for(store: Store, settings: Settings, listener: socket.socket) -> Service:
+async def service_for(
+    store: Store, settings: Settings, listener: socket.socket, way_out: type[Outbound] = Outbound
+) -> Service:
     smtp_url = settings.smtp_url.get_secret_value() if settings.smtp_url else None
-    outbound = Outbound(settings.outbound_allow, smtp_url, settings.mail_from)
+    outbound = way_out(settings.outbound_allow, smtp_url, settings.mail_from)
     address = PublicAddress(store, settings.base_url, address_of(listener))
     vault = Vault(secret_key(settings))
     post = await Post.open(store, outbound, vault, address, settings.notifications)

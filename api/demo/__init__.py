@@ -1,0 +1,1 @@
+"""`tocsin demo`: a throw-away Tocsin, and an invented online grocer that reports to it."""
