@@ -131,6 +131,7 @@ class RuleBacktest:
     days: list[BacktestDay] = plain("Those with any message, oldest first.")
     destinations: list[BacktestDestination] = plain("Those with the most first.")
     samples: list[Activity] = plain("The last 10 events that matched, newest first.")
+    warnings: list[str] = plain("Those that the rule would have once it is saved.")
 
 
 @strawberry.type(description="The outcome of trying a rule.")

@@ -165,3 +165,9 @@ async def test_a_hidden_event_is_explained_as_one_that_does_not_exist(estate):
         for event in (await latest_event(estate.admin, **RESULTS), "999999")
     ]
     assert (hidden, hidden[0]["code"]) == (missing, "NOT_FOUND")
+
+
+async def test_a_backtest_warns_of_a_misspelt_name_before_the_rule_is_saved(estate):
+    rule = draft("PIPELINE", filters=[has(ownerNames=["core", "Core"])])
+    found = await ask(estate.admin, "ruleBacktest", "backtest { warnings }", input=rule)
+    assert found["backtest"]["warnings"] == ["No owner is named 'Core' yet. Did you mean 'core'?"]

@@ -11,6 +11,7 @@ from domain.activity.suite_runs import as_seen
 from domain.activity.wording import as_activity
 from domain.rules.checking import checked
 from domain.rules.replay import Replay
+from domain.rules.warnings import KnownNames
 from model.activity import Activity, ActivityKind
 from model.events import EventHead
 from model.routing import Audience
@@ -42,6 +43,7 @@ class Backtest(Value, frozen=True):
     days: list[DayCount]
     destinations: list[DestinationCount]
     samples: list[Activity]
+    warnings: list[str]
 
 
 def _by_day(counts: Counter[date]) -> list[DayCount]:
@@ -63,12 +65,14 @@ async def backtest(viewer: Viewer, draft: Rule, since: datetime | None) -> Backt
     viewer.require_editor("try rules")
     mirror, sql = viewer.store.mirror, viewer.store.database.readers
     rule, last = checked(viewer, mirror.records, draft), mirror.end.position
+    doubts = KnownNames(viewer.sight, mirror.records).doubts(rule.filters)
+    warnings = [each.message for each in doubts]
     oldest, first = (
         await activity.first_from(sql, 0),
         await activity.first_from(sql, last - MOST_EVENTS + 1),
     )
     if oldest is None or first is None:
-        return Backtest(None, False, False, 0, 0, [], [], [])
+        return Backtest(None, False, False, 0, 0, [], [], [], warnings)
     is_cut_short = first.position > oldest.position and (since is None or since < first.at)
     since = max(since or first.at, first.at)
     replay = Replay(viewer, replace(rule, since_position=0, created_at=since))
@@ -94,4 +98,5 @@ async def backtest(viewer: Viewer, draft: Rule, since: datetime | None) -> Backt
         samples=[
             as_activity(viewer.sight, as_seen(viewer.sight, each) or each) for each in samples
         ],
+        warnings=warnings,
     )
