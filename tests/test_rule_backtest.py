@@ -13,6 +13,7 @@ from tests.rules import (
     draft,
     explain,
     has,
+    heard,
     lacks,
     latest_event,
     set_owners,
@@ -171,3 +172,16 @@ async def test_a_backtest_warns_of_a_misspelt_name_before_the_rule_is_saved(esta
     rule = draft("PIPELINE", filters=[has(ownerNames=["core", "Core"])])
     found = await ask(estate.admin, "ruleBacktest", "backtest { warnings }", input=rule)
     assert found["backtest"]["warnings"] == ["No owner is named 'Core' yet. Did you mean 'core'?"]
+
+
+async def test_a_backtest_counts_no_message_for_a_paused_environment(notifying):
+    admin, hook = notifying.admin, await notifying.webhook()
+    rules = [draft("PIPELINE", hook, **FAILURES), draft("ALERT", hook, name="alerts")]
+    for rule in rules:
+        await admin.do("ruleCreate", input=rule)
+    for environment in ("dev", "staging"):
+        await ran(await admin.new_producer(environment=environment), load={**FAIL, "isTest": False})
+    assert len(await heard(notifying, hook)) == 1 + 1
+    for rule in rules:
+        found = await backtest(admin, rule)
+        assert (found["matchCount"], found["messageCount"]) == (2, 1)

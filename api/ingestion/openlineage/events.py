@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from api.ingestion.openlineage import airflow, assertions, datasets
+from api.ingestion.openlineage import airflow, assertions, datasets, dbt
 from api.ingestion.openlineage.payloads import (
     ErrorMessage,
     Event,
@@ -17,6 +17,7 @@ from api.ingestion.openlineage.payloads import (
     common_facts,
     facet,
 )
+from model.airflow import NO_OWNER
 from model.alerts import AlertType, RunStatus
 from model.catalog import EntityKind
 from model.errors import Invalid
@@ -99,7 +100,7 @@ def _job(place: str, at: datetime, job: Job, run: Run | None, job_type: JobType)
     if job_type.job_type == "DAG":
         facts["kind"] = EntityKind.DAG
     if job_type.integration == "AIRFLOW" and "owners" in facts:
-        facts["owners"] = tuple(each for each in facts["owners"] if each != airflow.NO_OWNER)
+        facts["owners"] = tuple(each for each in facts["owners"] if each != NO_OWNER)
     code = facet(job.facets, "sourceCodeLocation", SourceCode)
     if url := http_link(code.url if code else None):
         facts["links"] = (Link("Source code", url),)
@@ -157,7 +158,10 @@ def as_batch(place: str, event: Event) -> Batch:
             raise Invalid("A job's `namespace` and `name` cannot be blank.")
         if event.run and not event.run.run_id.strip():
             raise Invalid("`runId` cannot be blank.")
-        return _of_job(place, at, event, event.job)
+        status = status_of(event)
+        if of_dbt := dbt.of_node(Batch(FORMAT), place, at, event, status):
+            return of_dbt
+        return dbt.ending_its_suite(_of_job(place, at, event, event.job), event, status)
     if event.run or not event.dataset:
         raise Invalid("An event needs a `job`, or else a `dataset` and no `run`.")
     patches, deletions = datasets.outcome(place, event.dataset, at, _OF_DATASETS)
