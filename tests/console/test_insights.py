@@ -36,6 +36,7 @@ async def test_insights_are_charted_for_the_range_and_filters_in_the_url(notifyi
     await notifying.settle(minutes=4)
     await admin.do("incidentAcknowledge", id=await incident_of(admin, "load"))
     await report(admin, "SUCCESS", "load", *readers, minutes=55)
+    await notifying.settle(minutes=1)
     await admin.ingest({**job("odd", owner=MARKUP), "name": MARKUP + "n" * 400})
     server.clock.now = datetime.now(UTC)
     await report(admin, "FAILED", "odd")

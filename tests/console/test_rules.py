@@ -104,7 +104,7 @@ async def test_a_rule_is_built_beside_its_backtest_then_turned_off_and_deleted(n
         "OWNERS",
         MARKUP,
     ]
-    await tab.get_by_role("switch").click()
+    await tab.get_by_role("switch").press("Space")
     await expect(tab.get_by_role("switch")).not_to_be_checked()
     assert not (await saved_rule(editor))["isEnabled"]
     await tab.button(f"Delete {MARKUP}").click()

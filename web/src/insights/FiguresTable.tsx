@@ -10,8 +10,11 @@ export interface Row {
   figures: InsightsFiguresFragment;
 }
 
+const SECONDS_MATTER_UNDER = 300;
+
 export function timeTaken(seconds: number | null | undefined): string {
-  return seconds == null ? "–" : duration(seconds);
+  if (seconds == null) return "–";
+  return duration(seconds < SECONDS_MATTER_UNDER ? seconds : Math.round(seconds / 60) * 60);
 }
 
 const COLUMNS: Record<string, (figures: InsightsFiguresFragment) => string> = {
@@ -40,15 +43,15 @@ export function FiguresTable({
         tabIndex={0}
         style={{ overflowX: "auto" }}
       >
-        <Table layout="fixed" miw={760} verticalSpacing={6} tabularNums>
+        <Table layout="fixed" miw={680} verticalSpacing={6} tabularNums>
           <Table.Thead>
             <Table.Tr>
               <Table.Th w="24%" pl={0}>
                 {heading}
               </Table.Th>
-              <Table.Th w="22%">Alerts</Table.Th>
+              <Table.Th w="18%">Alerts</Table.Th>
               {Object.keys(COLUMNS).map((name) => (
-                <Table.Th key={name} ta="right" w={name.includes(" ") ? "16%" : "11%"}>
+                <Table.Th key={name} ta="right" w={name.includes(" ") ? "16.5%" : "12.5%"}>
                   {name}
                 </Table.Th>
               ))}
@@ -64,7 +67,7 @@ export function FiguresTable({
                 </Table.Th>
                 <Table.Td>
                   <Group gap="xs" wrap="nowrap">
-                    <Box h={10} w={`${(70 * figures.alertCount) / most}%`} bg="indigo.5" bdrs={2} />
+                    <Box h={10} w={`${(65 * figures.alertCount) / most}%`} bg="indigo.5" bdrs={2} />
                     {number(figures.alertCount)}
                   </Group>
                 </Table.Td>

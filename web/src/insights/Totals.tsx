@@ -6,13 +6,13 @@ import { timeTaken } from "./FiguresTable";
 
 function Time({ label, of }: { label: string; of: InsightsFiguresFragment["timeToResolve"] }) {
   const note = of.count
-    ? `9 in 10 within ${timeTaken(of.p90Seconds)}, of ${number(of.count)}`
+    ? `90% of ${number(of.count)} within ${timeTaken(of.p90Seconds)}`
     : "None was timed";
   return <Figure label={label} value={timeTaken(of.medianSeconds)} note={note} />;
 }
 
 function alertsEach(ratio: number | null | undefined): string | undefined {
-  return ratio ? `${counted(Math.round(ratio * 10) / 10, "alert")} in each, on average` : undefined;
+  return ratio ? `${counted(Math.round(ratio * 10) / 10, "alert")} on average` : undefined;
 }
 
 export function Totals({ total }: { total: InsightsFiguresFragment }) {

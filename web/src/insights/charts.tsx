@@ -19,6 +19,8 @@ const ROUND_SECONDS = [
 ];
 const MOST_STEPS = 4;
 const MOST_DOTS = 60;
+// Without room above, the top label is pushed off its line.
+const MARGIN = { top: 10, right: 6 };
 
 function shared({ title, points, series, height = 220 }: Props) {
   return {
@@ -45,8 +47,13 @@ export function CountChart(props: Props) {
       {...shared(props)}
       valueFormatter={number}
       maxBarWidth={28}
-      barChartProps={{ barGap: 0, barCategoryGap: "15%" }}
-      yAxisProps={{ allowDecimals: false, width: 36, tickFormatter: (it) => COMPACT.format(it) }}
+      barChartProps={{ margin: MARGIN, barGap: 0, barCategoryGap: "15%" }}
+      yAxisProps={{
+        allowDecimals: false,
+        interval: 0,
+        width: 36,
+        tickFormatter: (it) => COMPACT.format(it),
+      }}
     />
   );
 }
@@ -68,9 +75,10 @@ export function DurationChart(props: Props) {
     <LineChart
       {...shared(props)}
       valueFormatter={duration}
+      lineChartProps={{ margin: MARGIN }}
       curveType="linear"
       dotProps={{ r: props.points.length > MOST_DOTS ? 1 : 2.5 }}
-      yAxisProps={{ ticks, domain: [0, ticks.at(-1) ?? 1], width: 72 }}
+      yAxisProps={{ ticks, interval: 0, domain: [0, ticks.at(-1) ?? 1], width: 72 }}
     />
   );
 }

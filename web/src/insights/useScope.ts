@@ -35,7 +35,10 @@ export function useScope() {
   const period = among(PERIODS, params.get("period")) ?? (Number(days) > 30 ? "WEEK" : "DAY");
   const chosen = FILTERS.filter(({ param }) => params.has(param));
   const filter = Object.fromEntries(
-    chosen.map(({ param, field }) => [field, params.getAll(param)]),
+    chosen.map(({ param, field }) => [
+      field,
+      params.getAll(param).flatMap((each) => each.split(",")),
+    ]),
   );
 
   function paramsWith(changes: Changes) {

@@ -101,7 +101,7 @@ export function BacktestResult({ backtest }: { backtest: Result }) {
         />
       </SimpleGrid>
       {messageCount > 0 ? (
-        <CountChart title="Messages by day" height={130} points={points} series={SERIES} />
+        <CountChart title="Messages by day" height={140} points={points} series={SERIES} />
       ) : (
         <Text size="sm">
           {matchCount

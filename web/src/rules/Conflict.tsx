@@ -2,6 +2,7 @@ import { Alert, Badge, Button, Group, Paper, Stack, Text } from "@mantine/core";
 import { IconGitCompare } from "@tabler/icons-react";
 import type { RuleFieldsFragment } from "../generated/graphql";
 import type { SourceOffer } from "./draft";
+import classes from "./rules.module.css";
 import { RuleSummary } from "./RuleSummary";
 import { sourceName } from "./wording";
 
@@ -15,6 +16,7 @@ export function Conflict({ theirs, offers, onSettle }: Props) {
   return (
     <Alert
       color="yellow"
+      className={classes.warning}
       icon={<IconGitCompare />}
       title="This rule was changed while you were editing it"
       styles={{ body: { minWidth: 0 } }}

@@ -76,7 +76,7 @@ export function RuleSummary({ rule, offers }: { rule: RuleFieldsFragment; offers
         ) : (
           "Any event"
         )}
-        {notes.map((each) => `, ${each}`)}
+        {notes.map((each) => ` · ${each}`)}
       </dd>
       {rule.filters.length > 0 && (
         <>
