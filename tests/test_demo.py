@@ -21,7 +21,7 @@ OPEN = """{
 }"""
 SIZES = "{ incidents(filter: {status: OPEN}) { nodes { summary openAlertCount } } }"
 ADD_CHANNEL = """mutation {
-  channelCreate(input: {name: "Out", destination: {webhook: {url: "https://example.com/hook"}}}) {
+  channelCreate(input: {name: "Out", destination: {webhook: {url: "https://hooks.invalid/"}}}) {
     userErrors { message }
   }
 }"""

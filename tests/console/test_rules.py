@@ -84,12 +84,12 @@ async def test_a_rule_is_built_beside_its_backtest_then_turned_off_and_deleted(n
     await matches(tab, 1)
     await tab.choose("Send to", MARKUP)
     await tab.keyboard.press("Escape")
-    await tab.choose("When", "Weekdays at 09:00")
     await expect(backtest.get_by_role("listitem").filter(has_text=MARKUP)).to_have_count(2)
     await tab.sees("finance-on-call", backtest)
     await expect(backtest.locator(".recharts-bar-rectangle path")).to_have_count(1)
     await tab.shows_markup_as_text()
     await tab.is_accessible("rule-built")
+    await tab.choose("When", "Weekdays at 09:00")
     await tab.button("Save rule").click()
 
     await tab.sees("from 2 failures in a row")

@@ -2,7 +2,7 @@ import { Center, SimpleGrid, Text } from "@mantine/core";
 import { Section } from "../common/Page";
 import type { InsightPeriod, InsightsPageQuery } from "../generated/graphql";
 import { CountChart, DurationChart } from "./charts";
-import { dayName, monthName } from "./days";
+import { dateName, dayName, daysAfter, monthName } from "./days";
 
 const RAISED = [
   { name: "alerts", label: "Alerts", color: "indigo.5" },
@@ -46,8 +46,10 @@ export function Trends({
   period: InsightPeriod;
 }) {
   const { total, byPeriod } = insights;
+  const spansAYear = daysAfter(insights.firstDay, 365) <= insights.lastDay;
+  const nameOf = period === "MONTH" ? monthName : spansAYear ? dateName : dayName;
   const periods = byPeriod.map(({ firstDay, figures }) => ({
-    label: period === "MONTH" ? monthName(firstDay) : dayName(firstDay),
+    label: nameOf(firstDay),
     ...figures,
   }));
   const counts = periods.map((it) => ({

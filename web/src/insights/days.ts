@@ -31,6 +31,10 @@ export function dayName(day: string): string {
   return DAY.format(new Date(day));
 }
 
+export function dateName(day: string): string {
+  return DATE.format(new Date(day));
+}
+
 export function monthName(day: string): string {
   return MONTH.format(new Date(day));
 }

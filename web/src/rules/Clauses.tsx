@@ -49,6 +49,7 @@ function Row({ label, clause, offer, isNew, onChange, onRemove }: RowProps) {
             <SegmentedControl
               size="xs"
               flex="none"
+              color="indigo"
               aria-label="Include or exclude"
               data={optionsOf(effectsOf(kind, isFlag(offer)))}
               value={clause.effect}
