@@ -20,10 +20,13 @@ OPEN = """{
   deliveries(filter: {statuses: [FAILED]}) { totalCount }
 }"""
 SIZES = "{ incidents(filter: {status: OPEN}) { nodes { summary openAlertCount } } }"
-ADD_CHANNEL = """mutation {
+LEAD_OUTSIDE = """mutation {
   channelCreate(input: {name: "Out", destination: {webhook: {url: "https://hooks.invalid/"}}}) {
     userErrors { message }
   }
+  airflowPollSet(input: {
+    namespace: "out", url: "https://airflow.invalid", credentials: {username: "a", password: "b"}
+  }) { userErrors { message } }
 }"""
 
 
@@ -81,8 +84,9 @@ def test_the_demo_has_a_past_goes_on_failing_and_keeps_to_itself(tocsin, capfd):
         assert total["timeToAcknowledge"]["count"] > 20
         assert total["timeToResolve"]["medianSeconds"] > 1_800
         assert found["deliveries"]["totalCount"] == 0
-        (refusal,) = ask(ADD_CHANNEL)["channelCreate"]["userErrors"]
-        assert "sends nothing off this machine" in refusal["message"]
+        for payload in ask(LEAD_OUTSIDE).values():
+            (refusal,) = payload["userErrors"]
+            assert "sends nothing off this machine" in refusal["message"]
         wait_until(
             lambda: any(
                 "ingest_depot_scans" in it["summary"] and it["openAlertCount"] > 1

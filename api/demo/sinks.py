@@ -2,15 +2,14 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
 import httpx
 
-from channels.guard import is_loopback
+from channels.guard import Guard, Vendor, is_loopback
 from channels.outbound import Outbound
 from model.errors import Invalid
-from model.messages import MailTarget, SlackBotTarget, Target
 
 HOST = "127.0.0.1"
 _LONGEST_MESSAGE = 2**22
@@ -18,15 +17,19 @@ _LONGEST_MESSAGE = 2**22
 _Talk = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 
-class LocalOutbound(Outbound):
-    """Refuses a visitor's channel too, if it leads off the machine. All mail goes to the sink."""
+class _LocalGuard(Guard):
+    def check(self, text: str, vendor: Vendor | None = None) -> None:
+        super().check(text, vendor)
+        if not is_loopback(httpx.URL(text).host):
+            raise Invalid(f"The demo sends nothing off this machine. Use a URL on {HOST}.")
 
-    def check(self, target: Target) -> None:
-        super().check(target)
-        if not isinstance(target, MailTarget):
-            url = target.api_url if isinstance(target, SlackBotTarget) else target.url
-            if not is_loopback(httpx.URL(url).host):
-                raise Invalid(f"The demo sends nothing off this machine. Use a URL on {HOST}.")
+
+class LocalOutbound(Outbound):
+    """Refuses a visitor's channel or poll too, if it leads off the machine."""
+
+    def __init__(self, allow: Sequence[str], smtp_url: str | None, mail_from: str | None) -> None:
+        super().__init__(allow, smtp_url, mail_from)
+        self.guard = _LocalGuard(allow)
 
 
 @asynccontextmanager
