@@ -14,6 +14,9 @@ const CatalogPage = lazy(() => import("./entity/CatalogPage"));
 const EntityPage = lazy(() => import("./entity/EntityPage"));
 const ActivityPage = lazy(() => import("./activity/ActivityPage"));
 const MaintenancePage = lazy(() => import("./maintenance/MaintenancePage"));
+const RulesPage = lazy(() => import("./rules/RulesPage"));
+const RulePage = lazy(() => import("./rules/RulePage"));
+const InsightsPage = lazy(() => import("./insights/InsightsPage"));
 
 /** A path's first part must also be in api/console.py. */
 export function App() {
@@ -37,6 +40,10 @@ export function App() {
         <Route path="entities/:id" element={<EntityPage />} />
         <Route path="activity" element={<ActivityPage />} />
         <Route path="maintenance" element={<MaintenancePage />} />
+        <Route path="rules" element={<RulesPage />} />
+        <Route path="rules/new" element={<RulePage />} />
+        <Route path="rules/:id" element={<RulePage />} />
+        <Route path="insights" element={<InsightsPage />} />
         <Route path="*" element={<NotFound />} />
       </Route>
     </Routes>
