@@ -93,6 +93,7 @@ class Run:
     reason: str | None = plain("The producer's message. Null if it gave none.")
     started_at: datetime | None = plain("Null if the producer did not say.")
     ended_at: datetime | None = plain("Null if the producer did not say.")
+    log_url: str | None = plain("Where its log is. Null if the producer did not say.")
     measurement: Measurement | None = plain("What a test measured. Null if it did not say.")
     received_at: datetime = plain("When Tocsin first heard of it.")
 

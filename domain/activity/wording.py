@@ -98,7 +98,10 @@ def named_changes(aspects: tuple[Aspect, ...], columns: str, lineage: str = "") 
 
 
 def _of_halts(name: str, config: HaltConfig) -> str:
-    halts = [f"{halt.type} until {halt.ends_at:%Y-%m-%d %H:%M} UTC" for halt in config.halts]
+    halts = [
+        f"{halt.type.replace('_', ' ').lower()} alerts until {halt.ends_at:%Y-%m-%d %H:%M} UTC"
+        for halt in config.halts
+    ]
     return f"{name} is halted for {', '.join(halts)}." if halts else f"{name} has no more halts."
 
 

@@ -89,6 +89,7 @@ class Tab:
             )
             await self.page.evaluate(_SETTLE)
             if folder:
+                await self.page.evaluate("scrollTo(0, 0)")
                 path = Path(folder, f"{name}-{scheme}-{size['width']}.png")
                 await self.page.screenshot(path=path, full_page=True)
             violations = await self.page.evaluate(_SERIOUS)

@@ -46,7 +46,8 @@ export function usePages<Result, Variables extends { after?: string | null }, No
   connectionIn: (result: Result) => Connection<Node> | null | undefined,
 ): Pages<Node> {
   const key = JSON.stringify(variables);
-  const version = useSignal(freshness);
+  const latest = useSignal(freshness);
+  const [version, setVersion] = useState(latest);
   const [wanted, setWanted] = useState({ key, count: 1 });
   const count = wanted.key === key ? wanted.count : 1;
   const [state, setState] = useState<Loaded<Node[]> & { hasMore?: boolean }>({
@@ -54,6 +55,8 @@ export function usePages<Result, Variables extends { after?: string | null }, No
     problem: undefined,
     isLoading: true,
   });
+  // A refresh waits for the load under way, or steady events would starve a slow one.
+  if (version !== latest && !state.isLoading) setVersion(latest);
   const read = useRef({ key, version, pages: [] as Connection<Node>[] });
   const pick = useRef(connectionIn);
 

@@ -2,6 +2,7 @@ import { Badge, Text } from "@mantine/core";
 import { secondsOf } from "../alert/Details";
 import { usePages } from "../api/useData";
 import { SEVERITY_COLORS } from "../common/badges";
+import { OutsideLink } from "../common/links";
 import { Section } from "../common/Page";
 import { Await, LoadMore } from "../common/states";
 import { Instant } from "../common/Time";
@@ -20,6 +21,7 @@ graphql(`
     startedAt
     endedAt
     receivedAt
+    logUrl
     measurement {
       ...Measured
     }
@@ -68,6 +70,7 @@ export function RunOutcome({ run }: { run: RunFragment }) {
         {joined([
           <Instant at={timeOf(run)} />,
           secondsOf(run) && `took ${duration(secondsOf(run))}`,
+          run.logUrl && <OutsideLink url={run.logUrl}>log</OutsideLink>,
           figures?.observed && `observed: ${figures.observed}`,
           figures?.expected && `expected: ${figures.expected}`,
         ])}
