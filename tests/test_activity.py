@@ -148,7 +148,7 @@ async def test_users_and_halts_are_in_the_feed(admin):
     assert users[-2:] == [["ENTITY_CREATED"], ["ENTITY_SOFT_DELETED"]]
     assert (await latest(admin))[
         "summary"
-    ] == "load is halted for FAILED_JOB until 2027-01-04 13:00 UTC."
+    ] == "load is halted for failed job alerts until 2027-01-04 13:00 UTC."
 
 
 async def test_an_incidents_comments_and_its_end_are_events(admin):

@@ -23,7 +23,7 @@ async def test_the_readme_leads_to_a_live_alert(server, admin):
             "sh", "-c", commands.replace("$TOKEN", admin.token), stdout=asyncio.subprocess.PIPE
         )
 
-    _, subscribe, report, resolve = examples(ROOT / "README.md", "sh")
+    subscribe, report, resolve = examples(ROOT / "README.md", "sh")
     subscriber = await shell(subscribe)
     try:
         await subscriber.stdout.readuntil(b'"events":[]')

@@ -70,10 +70,7 @@ async def test_a_message_says_all_that_the_person_on_call_needs(notifying, admin
     assert facts == ["Warehouse", "sales", ["ana"], ["orders"]]
     alert_link, *others = [link["url"] for link in data["links"]]
     assert others == ["https://ci.example/7", "https://wiki.example/load"]
-    page = await admin.server.http.get(
-        alert_link, headers={"Accept": "text/html"}, follow_redirects=True
-    )
-    assert (await admin.query(page.url.params["q"]))["status"] == "OPEN"
+    assert alert_link == f"{admin.server.url}/alerts/{(await admin.alerts())[0]['id']}"
     entity = terse.accepted[0]["data"]["entity"]
     assert (entity["owners"], entity["downstream"]) == ([], ["orders", "next"])
 

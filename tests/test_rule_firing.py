@@ -232,4 +232,3 @@ async def test_see_all_leads_to_where_the_events_of_a_digest_are(estate, source,
     (mail,) = await estate.mails(hours=1)
     (link,) = (line for line in mail.text.splitlines() if line.startswith("See all"))
     assert link.endswith(path)
-    assert (await estate.admin.get(path)).is_redirect

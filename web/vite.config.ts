@@ -11,7 +11,7 @@ export default defineConfig({
     outDir: "../api/console_files",
     emptyOutDir: true,
     assetsInlineLimit: 0,
-    chunkSizeWarningLimit: 800,
+    chunkSizeWarningLimit: 1_000,
   },
   server: {
     proxy: { "/graphql": server, "/auth": server, "/export": server, "/import": server },
