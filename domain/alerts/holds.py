@@ -6,6 +6,7 @@ from domain.access.visibility import barred_for, hidden_entities
 from domain.state.change import Change
 from model.alerts import AlertType
 from model.catalog import Direction, Entity
+from model.environments import environment_of
 from model.halts import MaintenanceWindow
 
 
@@ -13,7 +14,7 @@ class Holds:
     def __init__(self, change: Change) -> None:
         self._change = change
         self._windows = [each for each in change.records.windows if each.is_in_force(change.now)]
-        self._downstream: dict[int, BitMap] = {}
+        self._downstream: dict[tuple[int, str | None], BitMap] = {}
 
     def forget_lineage(self) -> None:
         self._downstream.clear()
@@ -49,20 +50,22 @@ class Holds:
     def _covers(self, window: MaintenanceWindow, entity: Entity) -> bool:
         target = window.target
         if target.root_id is not None:
-            return entity.id in self._downstream_of(target.root_id)
+            return entity.id in self._downstream_of(target.root_id, environment_of(entity.oddrn))
         if target.tag_id is not None:
             return target.tag_id in entity.tag_ids
         return target.source_id == entity.home_id
 
-    def _downstream_of(self, root_id: int) -> BitMap:
+    def _downstream_of(self, root_id: int, environment: str | None) -> BitMap:
         """The root and all below it, by the stored edges and those that this change adds."""
-        if root_id not in self._downstream:
-            lineage = self._change.mirror.lineage
-            covered = BitMap(lineage.reach(Direction.DOWNSTREAM, FrozenBitMap([root_id])))
-            drafted = [
-                edge for each in self._change.records.entities.drafted for edge in each.edges
-            ]
+        if (root_id, environment) not in self._downstream:
+            mirror, edited = self._change.mirror, self._change.records.entities.drafted
+            lineage, way = mirror.lineage, Direction.DOWNSTREAM
+            foreign = mirror.index.of_other_environments({environment}, edited)
+            covered = BitMap(lineage.reach(way, FrozenBitMap([root_id])))
+            if covered.intersect(foreign):
+                covered = BitMap.union(BitMap(), *lineage.walk(way, [root_id], foreign), BitMap())
+            drafted = [edge for each in edited for edge in each.edges if edge[1] not in foreign]
             while fresh := BitMap(to for source, to in drafted if source in covered) - covered:
-                covered = covered.union(fresh, *lineage.walk(Direction.DOWNSTREAM, fresh, covered))
-            self._downstream[root_id] = covered
-        return self._downstream[root_id]
+                covered = covered.union(fresh, *lineage.walk(way, fresh, covered | foreign))
+            self._downstream[root_id, environment] = covered
+        return self._downstream[root_id, environment]

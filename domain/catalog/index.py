@@ -17,6 +17,12 @@ def _optional(key: int | None) -> Ids:
     return () if key is None else (key,)
 
 
+def sole_environment(entity: Entity) -> str | None:
+    """Of a job, a test or a group outside production. A table may be shared."""
+    environment = environment_of(entity.oddrn)
+    return None if environment is None or lacks_host(entity.oddrn) else environment
+
+
 class Grouping:
     """For each key, the entities that have it. For keys that many entities share."""
 
@@ -61,11 +67,15 @@ class CatalogIndex:
     def move(self, before: Entity | None, after: Entity) -> None:
         for grouping in self._groupings:
             grouping.move(before, after)
-        if (environment := environment_of(after.oddrn)) and not lacks_host(after.oddrn):
+        if environment := sole_environment(after):
             self._by_environment[environment].add(after.id)
         (self.deleted.add if after.is_deleted else self.deleted.discard)(after.id)
         (self.suites.add if after.kind is EntityKind.TEST_SUITE else self.suites.discard)(after.id)
 
-    def of_other_environments(self, wanted: Container[str | None]) -> BitMap:
+    def of_other_environments(
+        self, wanted: Container[str | None], drafted: Iterable[Entity] = ()
+    ) -> BitMap:
+        """What a walk of lineage must not cross. Production's jobs are never among them."""
         others = (ids for name, ids in self._by_environment.items() if name not in wanted)
-        return BitMap.union(BitMap(), *others, BitMap())
+        new = (each.id for each in drafted if (it := sole_environment(each)) and it not in wanted)
+        return BitMap.union(BitMap(new), *others, BitMap())

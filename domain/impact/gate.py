@@ -71,7 +71,9 @@ class _Inspection:
         self._entities, lineage = mirror.records.entities, mirror.lineage
         members = Relations(mirror).members_of(entity) if entity.kind is EntityKind.DAG else ()
         selves = BitMap([entity.id, *(each.id for each in members)])
-        self._layers = list(lineage.walk(Direction.UPSTREAM, [*selves, *entity.dataset_ids]))
+        foreign = mirror.index.of_other_environments(self._environments) - selves
+        starts = [*selves, *entity.dataset_ids]
+        self._layers = list(lineage.walk(Direction.UPSTREAM, starts, foreign))
         self.above = BitMap.union(BitMap(), *self._layers)
         # What the run is meant to put right cannot be what holds it back.
         self._selves = selves if purpose is GatePurpose.RUN else BitMap()

@@ -1,7 +1,7 @@
 """Everything downstream of an entity, an alert or an incident, as far as a viewer may see."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import nsmallest
 from itertools import chain, islice
@@ -75,10 +75,13 @@ class BlastRadius:
         return Page(request, list(rows), _place)
 
 
-def _layers(sight: Sight, origins: BitMap, within: BitMap | None) -> list[BitMap]:
+def _layers(
+    sight: Sight, origins: BitMap, within: BitMap | None, environments: Container[str | None]
+) -> list[BitMap]:
     """Nearest first. A hidden entity is passed through, and adds nothing to the distance."""
     mirror, hidden = sight.store.mirror, sight.hidden.ids
-    seen, layers = origins | mirror.index.deleted, []
+    foreign = mirror.index.of_other_environments(environments)
+    seen, layers = origins | mirror.index.deleted | foreign, []
 
     def step(ids: BitMap) -> BitMap:
         near = (mirror.lineage.neighbours(each, Direction.DOWNSTREAM) for each in ids)
@@ -99,8 +102,16 @@ def _layers(sight: Sight, origins: BitMap, within: BitMap | None) -> list[BitMap
 
 
 def of_entity(sight: Sight, entity_id: int, budget: Budget) -> BlastRadius:
+    records = sight.store.mirror.records
+    entity = records.entities.get(entity_id)
+    return _whole(sight, entity_id, {records.environment_of(entity) if entity else None}, budget)
+
+
+def _whole(
+    sight: Sight, entity_id: int, environments: Container[str | None], budget: Budget
+) -> BlastRadius:
     origins = BitMap([entity_id])
-    radius = BlastRadius(sight, origins, _layers(sight, origins, None))
+    radius = BlastRadius(sight, origins, _layers(sight, origins, None, environments))
     budget.spend(radius.total_count)
     return radius
 
@@ -110,19 +121,20 @@ def _of_faults(
 ) -> BlastRadius:
     """Distances count from the first fault, and from any other that lies beneath none."""
     mirror, faulted = sight.store.mirror, BitMap(fault.entity_id for fault in faults)
+    environments = {fault.environment for fault in faults}
     if len(faulted) == 1 and any(fault.id not in reaches for fault in faults):
-        return of_entity(sight, faults[0].entity_id, budget)
+        return _whole(sight, faults[0].entity_id, environments, budget)
     everything = affected = below(mirror, faulted)
     budget.spend(len(everything))
     if narrow := [reaches[fault.id] for fault in faults if fault.id in reaches]:
         affected = below(mirror, (f.entity_id for f in faults if f.id not in reaches))
         affected = affected.union(*narrow)
     origins = (faulted - affected) | BitMap(fault.entity_id for fault in faults[:1])
-    layers = _layers(sight, origins, affected)
+    layers = _layers(sight, origins, affected, environments)
     # Faults on a cycle lie beneath one another.
     if unreached := faulted.difference(origins, mirror.index.deleted, *layers):
         origins |= unreached
-        layers = _layers(sight, origins, affected)
+        layers = _layers(sight, origins, affected, environments)
     is_narrowed = bool(everything.difference(affected, origins) - sight.hidden.ids)
     return BlastRadius(sight, origins, layers, is_narrowed)
 

@@ -79,7 +79,8 @@ class Crossings:
     def _between(self, fault: Fault, is_shortest: bool) -> BitMap | None:
         """The entities on the paths from its cause. None if they are too many to look at."""
         source_id, above = self._faults[fault.cause_id or 0].entity_id, BitMap()
-        for layer in self._search.whole_walk(Direction.UPSTREAM, [fault.entity_id]):
+        foreign = self._search.foreign_to(fault)
+        for layer in self._search.whole_walk(Direction.UPSTREAM, [fault.entity_id], foreign):
             above |= layer
             self._budget -= len(layer)
             if self._budget < 0:

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from itertools import tee
 from typing import NamedTuple
 
-from pyroaring import BitMap
+from pyroaring import AbstractBitMap, BitMap
 
 from domain.catalog.relations import Relations
 from domain.incidents import cause_rules
@@ -59,19 +59,32 @@ class Search:
         self._in_order: dict[int, list[Fault]] = {}
         self._results: dict[tuple[int, datetime, bool], Fault] = {}
         self._faulted: dict[date, BitMap] = {}
-        self._stops: dict[tuple[frozenset[int], date], Iterator[_Stop]] = {}
+        self._stops: dict[tuple[frozenset[int], date, str | None], Iterator[_Stop]] = {}
+        self._index, self._drafted = mirror.index, draft.entities.drafted if draft else ()
+        self._foreign: dict[str | None, BitMap] = {}
 
     def faulted_since(self, day: date) -> BitMap:
         if day not in self._faulted:
             self._faulted[day] = self._faults.entities_since(day)
         return self._faulted[day]
 
-    def whole_walk(self, direction: Direction, seeds: Iterable[int]) -> Iterator[BitMap]:
-        return self._lineage.walk(direction, seeds, added=self.added_edges[direction])
+    def foreign_to(self, fault: Fault) -> BitMap:
+        """The jobs of other environments, through which no cause reaches it."""
+        own = fault.environment
+        if own not in self._foreign:
+            self._foreign[own] = self._index.of_other_environments({own}, self._drafted)
+        return self._foreign[own]
 
-    def walk(self, direction: Direction, seeds: Iterable[int]) -> Iterator[BitMap]:
+    def whole_walk(
+        self, direction: Direction, seeds: Iterable[int], avoided: AbstractBitMap | None = None
+    ) -> Iterator[BitMap]:
+        return self._lineage.walk(direction, seeds, avoided, self.added_edges[direction])
+
+    def walk(
+        self, direction: Direction, seeds: Iterable[int], avoided: AbstractBitMap | None = None
+    ) -> Iterator[BitMap]:
         visited = 0
-        for layer in self.whole_walk(direction, seeds):
+        for layer in self.whole_walk(direction, seeds, avoided):
             yield layer
             visited += len(layer)
             self._budget -= len(layer)
@@ -88,9 +101,11 @@ class Search:
         inputs = self.neighbours(fault.entity_id, way)
         if not inputs:
             return iter(())
-        key = (frozenset(inputs), fault.good_at.date() if fault.good_at else date.min)
+        since = fault.good_at.date() if fault.good_at else date.min
+        key = (frozenset(inputs), since, fault.environment)
         if key not in self._stops:
-            faulted, layers = self.faulted_since(key[1]), enumerate(self.walk(way, inputs), 1)
+            faulted = self.faulted_since(since)
+            layers = enumerate(self.walk(way, inputs, self.foreign_to(fault)), 1)
             self._stops[key] = ((n, found) for n, layer in layers if (found := layer & faulted))
         self._stops[key], stops = tee(self._stops[key])
         return stops

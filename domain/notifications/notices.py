@@ -151,7 +151,9 @@ class Notices:
         )
         if key not in self._entities:
             records, sight = self._mirror.records, reader.sight
-            walk = self._mirror.lineage.walk(Direction.DOWNSTREAM, sources, sight.hidden.ids)
+            foreign = self._mirror.index.of_other_environments({records.environment_of(entity)})
+            avoided = foreign | sight.hidden.ids
+            walk = self._mirror.lineage.walk(Direction.DOWNSTREAM, sources, avoided)
             layers = list(islice(walk, 1, reader.downstream_depth + 1))
             nearest = records.entities.each(islice(chain.from_iterable(layers), _NAMES_LISTED))
             self._entities[key] = replace(

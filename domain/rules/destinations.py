@@ -88,8 +88,9 @@ class Destinations:
         channels = (c for c in self._audiences.channels if not wanted.isdisjoint(c.owner_ids))
         return [*self._users(users), *(each for c in channels for each in of_channel(_KIND, c))]
 
-    def _find_owners_below(self, entity_ids: Ids) -> Ids:
-        walk = self._mirror.lineage.walk(Direction.DOWNSTREAM, entity_ids, self._hidden)
+    def _find_owners_below(self, entity_ids: Ids, environment: str | None) -> Ids:
+        avoided = self._mirror.index.of_other_environments({environment}) | self._hidden
+        walk = self._mirror.lineage.walk(Direction.DOWNSTREAM, entity_ids, avoided)
         layers = islice(walk, 1, None)
         below, by_owner = BitMap.union(BitMap(), *layers), self._mirror.index.by_owner
         return tuple(
@@ -112,7 +113,8 @@ class Destinations:
                     facts.owner_ids or (() if is_hidden else facts.dataset_owner_ids)
                 )
             case Relation.DOWNSTREAM_OWNERS:
-                return self._of_owners(self._owners_below((*event.entity_ids, *facts.dataset_ids)))
+                entity_ids = (*event.entity_ids, *facts.dataset_ids)
+                return self._of_owners(self._owners_below(entity_ids, facts.environment))
             case Relation.RECIPIENTS:
                 return self._recipients(event)
             case Relation.ADMINS:
