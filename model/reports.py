@@ -107,6 +107,8 @@ class Deletion(Value, frozen=True):
     place: str
     oddrn: str
     at: datetime
+    # The run that dropped it. It did not, if that run has failed.
+    run_key: int | None = None
 
 
 class Inventory(Value, frozen=True):
@@ -149,6 +151,8 @@ class Problem(Value, frozen=True):
     message: str
     oddrn: str | None = None
     is_forbidden: bool = False
+    # It is well formed, and of an entity that no source has declared.
+    is_undeclared: bool = False
 
 
 class Batch(Value, frozen=True):

@@ -90,6 +90,8 @@ class Patch(Value, frozen=True):
     distinct_under: str | None = None
     # An entity whose parent, if it has one, is this one's parent too.
     sibling: str | None = None
+    # The run that wrote this. It did not, if that run has failed.
+    run_key: int | None = None
 
 
 class ObservedLineage(Value, frozen=True):

@@ -231,6 +231,52 @@ async def test_a_renamed_table_keeps_its_entity_also_through_a_swap(admin):
     assert (await entity(admin, table_name("fresh"), selection))["deletedAt"]
 
 
+async def test_a_table_at_a_path_outlasts_a_rename_and_is_dropped_by_its_name(admin):
+    def stored(name, minutes, **facets):
+        links = {"identifiers": [table(name)]}
+        at_path = {"namespace": "s3://lake", "name": name, "facets": {"symlinks": links, **facets}}
+        return event("COMPLETE", "spark", f"r{minutes}", minutes, outputs=[at_path])
+
+    former = {"namespace": "s3://lake", "name": "t"}
+    renamed = {"lifecycleStateChange": "RENAME", "previousIdentifier": former}
+    await emit(admin, stored("t", 0), stored("old", 1, lifecycleStateChange=renamed))
+    found = await entity(admin, table_name("t"), "name deletedAt")
+    assert found == {"name": "shop.sales.old", "deletedAt": None}
+    await emit(admin, stored("t", 2), stored("old", 3, lifecycleStateChange=lifecycle("DROP")))
+    found = await entity(admin, table_name("t"), "name deletedAt")
+    assert found == {"name": "shop.sales.t", "deletedAt": None}
+    await emit(admin, wrote("t", 4, lifecycleStateChange=lifecycle("DROP")))
+    assert (await entity(admin, table_name("t"), "deletedAt"))["deletedAt"]
+
+
+@pytest.mark.parametrize("is_batched", [False, True])
+async def test_a_complete_after_a_failure_changes_no_table(admin, is_batched):
+    await emit(admin, wrote("t", 0, schema=columns(a="int", b="int")), wrote("u", 0))
+    outputs = [
+        table("t", schema=columns(a="int")),
+        table("u", lifecycleStateChange=lifecycle("DROP")),
+    ]
+    events = [event("FAIL", "load", "r", 1), event("COMPLETE", "load", "r", 2, [], outputs)]
+    if is_batched:
+        await admin.post(BATCH, json=events)
+    else:
+        await emit(admin, *events)
+    assert await summaries(admin) == ["Job load failed."]
+    assert await entity(admin, table_name("u"), "deletedAt") == {"deletedAt": None}
+
+
+async def test_a_new_path_each_run_does_not_add_aliases_without_end(admin):
+    def partition(n):
+        links = {"identifiers": [table("t")]}
+        return {"namespace": "s3://lake", "name": f"t/dt={n}", "facets": {"symlinks": links}}
+
+    await emit(admin, event("COMPLETE", "spark", "r0", 0, [], map(partition, range(100))))
+    await emit(admin, event("COMPLETE", "later", "r1", 1, [partition(100)], [partition(101)]))
+    assert len((await entity(admin, table_name("t"), "aliases"))["aliases"]) == 100
+    assert await near(admin, job_oddrn("later"), "DOWNSTREAM") == ["t"]
+    assert await entity(admin, "s3://lake/t/dt=100") is None
+
+
 @pytest.mark.parametrize("are_both_known", [False, True])
 async def test_a_symlink_makes_a_path_and_a_table_one_entity(admin, are_both_known):
     path = {"namespace": "s3://lake", "name": "/orders"}

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from domain.alerts import wording
 from domain.alerts.holds import Holds
 from domain.alerts.ledger import Ledger
+from domain.catalog.homes import restore
 from domain.state.change import Change
 from model.alerts import Alert, AlertType, StatusReason
 from model.catalog import Entity
@@ -38,8 +39,7 @@ class Anomalies:
             if ended_at and not known.ended_at:
                 self._end(replace(known, ended_at=ended_at, is_held=False))
         elif known is None or started_at >= known.started_at:
-            if entity.deleted_at and started_at > entity.deleted_at:
-                self._change.edit(entity, deleted_at=None)
+            restore(self._change, entity, started_at)
             self._raise(
                 Anomaly(
                     entity_id=entity.id,

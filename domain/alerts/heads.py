@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from domain.alerts import run_rules, try_rules, wording
 from domain.alerts.holds import Holds
 from domain.alerts.ledger import Ledger
+from domain.catalog.homes import restore
 from domain.incidents.dating_rules import RUN_TYPES
 from domain.state.change import Change
 from model.alerts import Alert, AlertType, RunStatus, StatusReason
@@ -56,6 +57,11 @@ class Heads:
         for run in await runs.by_key(sql, keys):
             self._runs[run.job_id].setdefault(run.key, run)
         await self._ledger.load(wanted)
+
+    def has_failed(self, job_id: int, run_key: int) -> bool:
+        """The run must have been loaded."""
+        run = self._runs[job_id].get(run_key)
+        return run is not None and run.is_failure
 
     async def record(self, job: Entity, report: RunReport, is_history: bool) -> None:
         """Store a run. Only a change of head changes alerts."""
@@ -194,8 +200,7 @@ class Heads:
     def _restore_what_it_ran_on(self, job: Entity, run: Run) -> None:
         if self._change.mirror.index.deleted:
             for entity in self._change.records.entities.each({job.id, *target_ids(job, run.type)}):
-                if entity.deleted_at and run.ran_at > entity.deleted_at:
-                    self._change.edit(entity, deleted_at=None)
+                restore(self._change, entity, run.ran_at)
 
     async def _latest_decisive(self, head: Head) -> Run | None:
         history = self._runs[head.job_id]

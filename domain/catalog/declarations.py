@@ -33,6 +33,10 @@ def _completed(shape: Shape, before: Shape | None) -> Shape:
     return replace(shape, **kept, kind=before.kind if kept.get("datasets") else shape.kind)
 
 
+class Undeclared(Invalid):
+    pass
+
+
 class Declarations:
     def __init__(self, change: Change) -> None:
         self._change = change
@@ -123,7 +127,9 @@ class Declarations:
         entity = self._change.records.entities.find(oddrn)
         main = entity.main_declaration if entity else None
         if entity is None or main is None or entity.is_deleted:
-            raise Invalid("No entity with this ODDRN has been declared. Report the entity first.")
+            raise Undeclared(
+                "No entity with this ODDRN has been declared. Report the entity first."
+            )
         if self.is_of_another_environment(entity):
             return
         before = self._shapes[entity.id, main.source_id]

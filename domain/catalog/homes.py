@@ -1,15 +1,17 @@
 """An entity's home is the data source that gives it its name and namespace."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from itertools import chain
 
 from msgspec.structs import replace
 
+from domain.catalog.index import sole_environment
 from domain.catalog.names import meant_by, with_mapped
 from domain.state.change import Change
 from domain.state.records import Records
 from model.catalog import DataSource, Direction, Entity
-from model.environments import in_environment, split_environment
+from model.environments import environment_of, in_environment, split_environment
 
 
 def source_above(records: Records, oddrn: str) -> DataSource | None:
@@ -58,10 +60,24 @@ def add_names(change: Change, entity: Entity, names: Iterable[str]) -> Entity:
 
 def recognise(change: Change, name: str) -> Entity | None:
     """The entity that has this name, or that it means and then has as an alias."""
-    if entity := change.records.entities.find(name):
+    records = change.records
+    entity = records.entities.find(name)
+    if entity is None and (meant := meant_by(records, name, change.environment)):
+        entity = add_names(change, meant, [name])
+    if entity is None or not entity.is_deleted or change.environment or environment_of(name):
         return entity
-    entity = meant_by(change.records, name, change.environment)
-    return add_names(change, entity, [name]) if entity else None
+    # Another environment's deletion of a table does not hold for production.
+    if records.environment_of(entity):
+        return change.edit(entity, deleted_at=None)
+    return entity
+
+
+def restore(change: Change, entity: Entity, seen_at: datetime) -> None:
+    """If it was seen since its deletion. Outside production, only what is the environment's own."""
+    if entity.deleted_at and seen_at > entity.deleted_at:
+        its_own = sole_environment(entity) or change.records.environment_of(entity)
+        if change.environment in (None, its_own):
+            change.edit(entity, deleted_at=None)
 
 
 def home_of(records: Records, oddrn: str) -> DataSource | None:

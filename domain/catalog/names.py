@@ -61,8 +61,19 @@ def meant_by(
     return None
 
 
+def may_join_names(records: Records, patch: Patch, environment: str | None) -> bool:
+    """Outside production, a symlink or a rename counts only among the environment's own tables."""
+    if environment is None:
+        return True
+    names = filter(None, (patch.shape.oddrn, patch.former_name, *patch.aliases))
+    meant = filter(None, (meant_by(records, name, environment) for name in names))
+    return all(records.environment_of(each) == environment for each in meant)
+
+
 def aliases_left_to(records: Records, patch: Patch, environment: str | None) -> tuple[str, ...]:
     """Without those that mean an entity from which the patch says that its own is distinct."""
+    if not may_join_names(records, patch, environment):
+        return ()
     prefix, own = patch.distinct_under, {patch.shape.oddrn, patch.former_name}
     if prefix is None:
         return patch.aliases

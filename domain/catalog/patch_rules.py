@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from domain.catalog.breaks import field_breaks
 from model.shapes import Finding, ObservedLineage, Patch, Shape
+from model.table_names import is_same_table
 from model.values import START_OF_TIME
 
 RUNS_THAT_END_AN_EDGE = 10
@@ -32,12 +33,30 @@ def _joined(known: tuple[str, ...] | None, seen: Iterable[str]) -> tuple[str, ..
     return tuple(sorted({*(known or ()), *seen})) or known
 
 
+def _renames(before: Shape, patch: Patch) -> bool:
+    """A table goes by the name that it was last written under, though its path may change."""
+    given = patch.shape
+    is_moved = patch.aliases and not patch.former_name and given.name == before.name
+    return patch.at is not None and given.oddrn != before.oddrn and not is_moved
+
+
+def goes_by(shape: Shape, name: str) -> bool:
+    """One at a path bears the name of the table that its symlink gives."""
+    is_linked = not shape.oddrn.endswith(shape.name) and name.endswith(f"/{shape.name}")
+    return is_linked or is_same_table(shape.oddrn, name)
+
+
+def undone(patch: Patch) -> Patch:
+    """What is left of a write that failed: a mention."""
+    return replace(patch, shape=replace(patch.shape, fields_by=None), at=None, former_name=None)
+
+
 def patched(before: Shape | None, patch: Patch) -> Shape:
     given = patch.shape
     if before is None:
         shape = replace(given, fields=None, fields_by=None)
     else:
-        stated = (*patch.stated, "oddrn") if patch.at and not patch.aliases else patch.stated
+        stated = (*patch.stated, "oddrn", "name") if _renames(before, patch) else patch.stated
         shape = replace(before, **{name: getattr(given, name) for name in stated})
     if patch.read or patch.written:
         sources, targets = _joined(shape.sources, patch.read), _joined(shape.targets, patch.written)

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from itertools import chain
 
 from msgspec.structs import replace
 
 from domain.catalog import patch_rules
 from domain.catalog.declarations import Declarations
 from domain.catalog.homes import add_names, recognise, refer_to
-from domain.catalog.names import aliases_left_to
+from domain.catalog.index import sole_environment
+from domain.catalog.names import aliases_left_to, may_join_names
 from domain.state.change import Change
 from model.catalog import Direction, Entity
 from model.reports import Inventory
 from model.shapes import Finding, ObservedLineage, Patch
-from model.table_names import is_same_table
 from model.values import START_OF_TIME, digest
 from persistence import observed_lineage, runs, shapes
 
@@ -37,7 +38,8 @@ class Patching:
         """A new name for a known table keeps its history. A name that is taken keeps its own."""
         change, name = self._change, patch.shape.oddrn
         aliases = aliases_left_to(change.records, patch, change.environment)
-        others = (*aliases, *filter(None, [patch.former_name]))
+        is_renamed = patch.former_name and may_join_names(change.records, patch, change.environment)
+        others = (*aliases, patch.former_name) if is_renamed and patch.former_name else aliases
         known = next(filter(None, (recognise(change, each) for each in (name, *others))), None)
         entity = known or refer_to(change, name, None)
         return add_names(change, entity, (name, *aliases)) if others else entity
@@ -100,13 +102,27 @@ class Patching:
                     self._keep(known)
                     self._declarations.put(job, source_id, shape, digest(shape))
 
+    def _may_delete(self, entity: Entity) -> bool:
+        """Outside production, only what no other environment describes, uses or has alerts on."""
+        change, mirror = self._change, self._change.mirror
+        if change.environment in (None, sole_environment(entity)):
+            return True
+        near = chain(
+            *(mirror.lineage.neighbours(entity.id, way) for way in Direction),
+            mirror.index.tests_by_dataset.of(entity.id),
+        )
+        users = (entity, *change.records.entities.each(near))
+        faults = (fault for fault in mirror.faults.on(entity.id) if fault.is_open)
+        found = {*map(change.records.environment_of, users), *(it.environment for it in faults)}
+        return found == {change.environment}
+
     async def drop(self, source_id: int, name: str, at: datetime) -> None:
         """Not if the entity has since been written, or has taken another of its names."""
         change, entity = self._change, self._change.records.entities.find(name)
-        if not entity or entity.is_deleted or self._declarations.is_of_another_environment(entity):
+        if not entity or entity.is_deleted or not self._may_delete(entity):
             return
         shape = self._declarations.stored(entity, source_id)
-        if shape and not is_same_table(shape.oddrn, name):
+        if shape and not patch_rules.goes_by(shape, name):
             return
         await self._load_observed(change.mirror.lineage.neighbours(entity.id, Direction.UPSTREAM))
         writes = (each.outputs.get(it) for each in self._observed.values() for it in entity.names)
@@ -129,5 +145,5 @@ class Patching:
         }
         for job in entities.each(await runs.run_since(change.sql, absent, at) if absent else ()):
             absent -= {job.id, *job.declarations[0].linked_ids}
-        for entity in entities.each(sorted(absent)):
+        for entity in filter(self._may_delete, entities.each(sorted(absent))):
             change.edit(entity, deleted_at=at)

@@ -5,13 +5,15 @@ What is costly and needs no lock is done here: ordering, digests, and masking cr
 
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from domain.alerts.run_rules import accumulated, supersedes
+from domain.catalog.patch_rules import undone
+from domain.ingestion.paths import without_surplus_paths
 from domain.ingestion.scoping import scoped
 from model.alerts import AlertType, Label, RunStatus
 from model.catalog import Entity
@@ -66,6 +68,11 @@ class Slice:
     weight: float = 0
     # Set each time that it is stored.
     outcomes: tuple[AlertOutcome, ...] = ()
+
+    def undo(self, failed_keys: Container[int]) -> None:
+        """Spark can follow a failure with a success that lists what it meant to write."""
+        self.patches = [undone(it) if it.run_key in failed_keys else it for it in self.patches]
+        self.deletions = [each for each in self.deletions if each.run_key not in failed_keys]
 
 
 def _weight(shape: Shape) -> float:
@@ -143,6 +150,7 @@ def cut(
     """
     if environment:
         batch = scoped(batch, environment, find_entity)
+    batch = without_surplus_paths(batch, find_entity)
     execution = batch.execution or Execution(secrets.randbits(63))
     unfinished = replace(execution, is_finished=False)
     slices = [Slice(batch.format, batch.source_oddrn, unfinished, environment)]
@@ -189,6 +197,9 @@ def cut(
         remark = event.remark and replace(event.remark, text=masked(event.remark.text))
         slices[0].catalog_event = replace(event, remark=remark)
         slices[0].weight += len(event.background)
+    if failed_keys := {run.key for run in batch.runs if run.status is RunStatus.FAILED}:
+        for part in slices:
+            part.undo(failed_keys)
     slices[-1].inventory = batch.inventory
     slices[-1].execution = execution
     slices[-1].is_whole = batch.execution is None and len(slices) == 1

@@ -7,7 +7,7 @@ from domain.access.session import producer_token
 from domain.alerts import tries
 from domain.alerts.reconciler import Reconciler
 from domain.catalog import sources
-from domain.catalog.declarations import Declarations
+from domain.catalog.declarations import Declarations, Undeclared
 from domain.catalog.homes import home_of, recognise, refer_to, refer_to_job
 from domain.catalog.metrics import by_entity
 from domain.catalog.patching import Patching
@@ -165,6 +165,8 @@ class _Storing:
         if part.source_oddrn and (any(items) or part.inventory):
             source = self._source(token, part.source_oddrn)
             await record_poll(change, reconciler, source.id, token, None)
+            if failed_keys := self._failed_earlier(part):
+                part.undo(failed_keys)
             await self._describe(token, source.id, part)
             await self._record_runs(token, source.id, part)
             await self._remove(token, source.id, part)
@@ -180,6 +182,11 @@ class _Storing:
         entries = reconciler.ledger.end_batch()
         part.outcomes = tuple(outcomes_of(change.records, part, entries))
         reconciler.executions.add(part.execution, entries, part.is_whole)
+
+    def _failed_earlier(self, part: Slice) -> set[int]:
+        find, heads = self._change.records.entities.find, self._reconciler.heads
+        runs = ((find(run.job_oddrn), run.key) for run, _ in part.runs if run.is_partial)
+        return {key for job, key in runs if job and heads.has_failed(job.id, key)}
 
     async def _describe(self, token: Token, source_id: int, part: Slice) -> None:
         change, reconciler = self._change, self._reconciler
@@ -201,7 +208,9 @@ class _Storing:
         if whole_ids:
             shapes.note_snapshot(change.writes, source_id, sorted(whole_ids), change.now)
         for report in part.column_lineage:
-            if self._may_describe(token, report.place, report.oddrn):
+            known = change.records.entities.find(report.oddrn)
+            is_foreign = known and self._declarations.is_of_another_environment(known)
+            if self._may_describe(token, report.place, report.oddrn) and not is_foreign:
                 statement = statement_of(change, source_id, report)
                 self.column_lineage[statement.entity_id, source_id] = statement
 
@@ -244,7 +253,11 @@ class _Storing:
             try:
                 self._declarations.measure(oddrn, reports)
             except Invalid as invalid:
-                self._refused += (Problem(it.place, invalid.message, it.oddrn) for it in reports)
+                is_undeclared = isinstance(invalid, Undeclared)
+                self._refused += (
+                    Problem(each.place, invalid.message, each.oddrn, is_undeclared=is_undeclared)
+                    for each in reports
+                )
 
     async def _record_monitored(self, token: Token, part: Slice) -> None:
         change, reconciler = self._change, self._reconciler

@@ -22,7 +22,7 @@ from model.alerts import AlertType, RunStatus
 from model.catalog import EntityKind
 from model.errors import Invalid
 from model.oddrns import openlineage_job, openlineage_source
-from model.reports import Batch, RunReport
+from model.reports import Batch, Deletion, RunReport
 from model.shapes import Link, Patch, Shape
 from model.text import MAX_NAME, clean, clean_optional, http_link, parse_time
 from model.values import digest
@@ -48,6 +48,10 @@ def status_of(event: Event) -> RunStatus | None:
     return _STATUSES[sent] if event.run else None
 
 
+def _key_of(run: Run) -> int:
+    return digest((AlertType.FAILED_JOB, run.run_id))
+
+
 def run_report(place: str, job_oddrn: str, run: Run, status: RunStatus, at: datetime) -> RunReport:
     errors = (facet(run.facets, key, ErrorMessage) for key in ("errorMessage", "spark.exception"))
     error = next(filter(None, errors), ErrorMessage())
@@ -55,7 +59,7 @@ def run_report(place: str, job_oddrn: str, run: Run, status: RunStatus, at: date
         place=place,
         job_oddrn=job_oddrn,
         type=AlertType.FAILED_JOB,
-        key=digest((AlertType.FAILED_JOB, run.run_id)),
+        key=_key_of(run),
         name=clean(run.run_id, MAX_NAME),
         status=status,
         started_at=None if status.is_finished else at,
@@ -70,12 +74,15 @@ def with_datasets(batch: Batch, job: Patch, event: Event) -> Batch:
     assert job.at is not None
     place, is_done = job.place, status_of(event) is RunStatus.SUCCESS
     inputs = [datasets.mention(place, each) for each in event.inputs or ()]
-    outputs, deletions, columns = [], [], []
+    key = _key_of(event.run) if event.run else None
+    outputs: list[Patch] = []
+    deletions: list[Deletion] = []
+    columns = []
     for dataset in event.outputs or ():
         written, dropped = datasets.outcome(place, dataset, job.at, job.shape.oddrn)
         if is_done:
-            outputs += written
-            deletions += dropped
+            outputs += (replace(each, run_key=key) for each in written)
+            deletions += (replace(each, run_key=key) for each in dropped)
         elif written:
             outputs.append(datasets.mention(place, dataset))
         if written:
