@@ -151,3 +151,9 @@ async def test_only_a_token_that_covers_the_home_reports_figures(admin, path, it
     assert await kept(admin, "t") is None
     own = await admin.new_producer(dataSourceOddrns=[SOURCE])
     assert (await report(own, path, item)).status_code == 201
+
+
+async def test_statistics_of_an_undeclared_table_are_passed_over_as_in_odd(admin):
+    reply = await report(admin, STATS, statistics("unknown", a=3))
+    assert (reply.status_code, reply.json()["accepted"], reply.json()["rejected"]) == (201, 0, 1)
+    assert (await report(admin, STATS, {"fields": 1})).status_code == 400

@@ -25,7 +25,7 @@ from model.reports import Batch, Receipt
 T = TypeVar("T")
 
 
-def _reply(receipt: Receipt, success: int) -> Response:
+def _reply(receipt: Receipt, success: int, may_store_nothing: bool = False) -> Response:
     content: dict[str, object] = {
         "accepted": receipt.accepted_count,
         "rejected": receipt.rejected_count,
@@ -46,7 +46,7 @@ def _reply(receipt: Receipt, success: int) -> Response:
                 for o in receipt.outcomes
                 if o.is_open is is_open
             ]
-    if receipt.accepted_count or not receipt.problems:
+    if receipt.accepted_count or not receipt.problems or may_store_nothing:
         return json_reply(content, success)
     first = receipt.problems[0]
     is_forbidden = all(each.is_forbidden for each in receipt.problems)
@@ -83,6 +83,13 @@ def _route(path: str, parse: Callable[[bytes], Batch], success: int = 200) -> Ro
     return Route(path, ingest, methods=["POST"])
 
 
+async def _ingest_statistics(request: Request) -> Response:
+    """ODD passes over a dataset that it does not know: a profiler may run before the collector."""
+    sender = _Sender(request)
+    receipt = await sender.store(await sender.read(odd_metrics.parse_statistics))
+    return _reply(receipt, 201, any(each.is_undeclared for each in receipt.problems))
+
+
 async def _ingest_events(request: Request) -> Response:
     """The reply is OpenLineage's own, which counts events."""
     sender, reasons = _Sender(request), dict[str, str]()
@@ -114,7 +121,7 @@ async def _ingest_events(request: Request) -> Response:
 
 ROUTES = [
     _route("/ingestion/entities", odd.parse_entities),
-    _route("/ingestion/entities/datasets/stats", odd_metrics.parse_statistics, 201),
+    Route("/ingestion/entities/datasets/stats", _ingest_statistics, methods=["POST"]),
     _route("/ingestion/metrics", odd_metrics.parse_metrics, 201),
     _route("/ingestion/datasources", odd.parse_sources),
     _route("/ingestion/alerts", odd.parse_collector_alerts),
