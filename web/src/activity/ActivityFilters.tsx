@@ -1,9 +1,9 @@
 import { MultiSelect, Select, SimpleGrid, TextInput } from "@mantine/core";
+import { useCanListPeople, usePeople } from "../common/people";
+import { distinct, EntityPicker, useTyped } from "../common/pickers";
 import { fromLocalInput, TIME_ZONE, toLocalInput } from "../common/Time";
+import { unlessEmpty, useAddress } from "../common/useAddress";
 import { humanised } from "../common/words";
-import { useCanListPeople, usePeople } from "../entity/people";
-import { distinct, EntityPicker, useTyped } from "../entity/pickers";
-import { unlessEmpty, useAddress } from "../entity/useAddress";
 import { ActivityKind, RuleSource, type ActivityFilter } from "../generated/graphql";
 
 const CROWDS = [

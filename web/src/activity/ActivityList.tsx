@@ -1,7 +1,7 @@
 import { IconActivity } from "@tabler/icons-react";
 import { usePages } from "../api/useData";
-import { Await, Empty, LoadMore } from "../common/states";
-import { Rows } from "../entity/layout";
+import { PagedRows } from "../common/Rows";
+import { Empty } from "../common/states";
 import { graphql } from "../generated";
 import type { ActivityFilter } from "../generated/graphql";
 import { ActivityRow } from "./ActivityRow";
@@ -24,24 +24,17 @@ export function ActivityList({ filter, hereId }: { filter: ActivityFilter; hereI
   const wanted = hereId ? { ...filter, entityIds: [hereId] } : filter;
   const pages = usePages(ACTIVITY, { filter: wanted }, (it) => it.activity);
   const isFiltered = Object.values(filter).some((it) => it != null);
+
+  const empty = (
+    <Empty icon={IconActivity} title={isFiltered ? "No event matches" : "Nothing yet"}>
+      Runs, alerts, changes and comments appear here as they happen.
+    </Empty>
+  );
   return (
     <div>
-      <Await of={pages}>
-        {(events) =>
-          events.length ? (
-            <Rows>
-              {events.map((activity) => (
-                <ActivityRow key={activity.event} activity={activity} hereId={hereId} />
-              ))}
-            </Rows>
-          ) : (
-            <Empty icon={IconActivity} title={isFiltered ? "No event matches" : "Nothing yet"}>
-              Runs, alerts, changes and comments appear here as they happen.
-            </Empty>
-          )
-        }
-      </Await>
-      <LoadMore of={pages} />
+      <PagedRows of={pages} empty={empty}>
+        {(activity) => <ActivityRow key={activity.event} activity={activity} hereId={hereId} />}
+      </PagedRows>
     </div>
   );
 }

@@ -12,10 +12,11 @@ import {
 import { useState } from "react";
 import { Audiences } from "../alert/Audiences";
 import { SchemaDiff } from "../alert/SchemaDiff";
+import { Aside, joined } from "../common/layout";
 import { EntityLink, PageLink } from "../common/links";
+import { Row } from "../common/Rows";
 import { Ago, Instant } from "../common/Time";
 import { humanised } from "../common/words";
-import { Aside, joined, Row } from "../entity/layout";
 import { graphql } from "../generated";
 import type { ActivityKind, ActivityRowFragment } from "../generated/graphql";
 

@@ -1,8 +1,9 @@
 import { Badge, Button, Text } from "@mantine/core";
 import { useState } from "react";
+import { Aside, joined, Nothing } from "../common/layout";
+import { Row, Rows } from "../common/Rows";
 import { Instant } from "../common/Time";
 import { counted, humanised, number } from "../common/words";
-import { Aside, joined, Nothing, Row, Rows } from "../entity/layout";
 import { graphql } from "../generated";
 import type { AudienceFragment, AudienceKind, DecisionReason } from "../generated/graphql";
 

@@ -1,8 +1,8 @@
 import { Code } from "@mantine/core";
+import { Fact, joined } from "../common/layout";
 import { OutsideLink } from "../common/links";
 import { Instant } from "../common/Time";
 import { counted, duration, humanised, number } from "../common/words";
-import { Fact, joined } from "../entity/layout";
 import { graphql } from "../generated";
 import type { DetailsFragment, MeasuredFragment } from "../generated/graphql";
 

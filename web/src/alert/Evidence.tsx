@@ -1,9 +1,9 @@
 import { Box, Button, Group, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
+import { Fact, Facts, joined, Verbatim } from "../common/layout";
 import { EntityLink, PageLink } from "../common/links";
 import { Instant } from "../common/Time";
-import { counted, humanised } from "../common/words";
-import { Fact, Facts, joined, namesOf, Verbatim } from "../entity/layout";
+import { counted, humanised, nameList } from "../common/words";
 import { graphql } from "../generated";
 import type { EvidenceFragment } from "../generated/graphql";
 import { DetailFacts } from "./Details";
@@ -55,7 +55,7 @@ graphql(`
 export function Evidence({ alert, isLinked }: { alert: EvidenceFragment; isLinked?: boolean }) {
   const { entity, test, details } = alert;
   const [isOpen, { toggle }] = useDisclosure();
-  const owners = namesOf(entity.owners);
+  const owners = nameList(entity.owners);
   const times = counted(alert.occurrenceCount, "occurrence");
   return (
     <>

@@ -1,6 +1,7 @@
+import { Aside, joined } from "../common/layout";
 import { nameOf, PageLink } from "../common/links";
 import { Instant } from "../common/Time";
-import { Aside, joined, shortened } from "../entity/layout";
+import { shortened } from "../common/words";
 import { graphql } from "../generated";
 import type { FoldReasonsFragment } from "../generated/graphql";
 

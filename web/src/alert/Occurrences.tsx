@@ -1,11 +1,11 @@
 import { Accordion, Stack, Text } from "@mantine/core";
 import { usePages } from "../api/useData";
+import { Facts, Nothing, Verbatim } from "../common/layout";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
 import { Await, LoadMore } from "../common/states";
 import { Instant } from "../common/Time";
 import { number } from "../common/words";
-import { Facts, Nothing, Verbatim } from "../entity/layout";
-import { nodeOf } from "../entity/nodes";
 import { graphql } from "../generated";
 import { DetailFacts } from "./Details";
 import { SchemaDiff } from "./SchemaDiff";

@@ -1,7 +1,8 @@
 import { Text } from "@mantine/core";
+import { Aside, joined } from "../common/layout";
 import { Section } from "../common/Page";
+import { Row, Rows } from "../common/Rows";
 import { Instant } from "../common/Time";
-import { Aside, joined, Row, Rows } from "../entity/layout";
 import { graphql } from "../generated";
 import type { StatusChangeFragment, StatusReason } from "../generated/graphql";
 

@@ -1,18 +1,18 @@
 import { Group, Stack, Title } from "@mantine/core";
-import { useEffect, type ReactNode } from "react";
-import { refresh } from "../api/client";
+import { type ReactNode } from "react";
 import { usePages } from "../api/useData";
+import { Aside, Nothing } from "../common/layout";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
 import { Await, LoadMore } from "../common/states";
 import { Instant } from "../common/Time";
+import { usePolling } from "../common/usePolling";
 import { humanised } from "../common/words";
-import { Aside, Nothing } from "../entity/layout";
-import { nodeOf } from "../entity/nodes";
 import { graphql } from "../generated";
 import { useViewer } from "../session/viewer";
 import { Audiences } from "./Audiences";
 
-const UNSETTLED_MS = 10_000;
+const UNSETTLED_SECONDS = 10;
 
 const DECISIONS = graphql(`
   query AlertDecisions($id: ID!, $after: String) {
@@ -44,12 +44,7 @@ export function Told({ alertId, chooser }: { alertId: string; chooser?: ReactNod
   const isSending = pages.data?.some((it) =>
     it.audiences.some(({ delivery }) => delivery?.status === "PENDING"),
   );
-  // A delivery is no event, so nothing else would show its outcome.
-  useEffect(() => {
-    if (!isSending) return;
-    const timer = window.setInterval(refresh, UNSETTLED_MS);
-    return () => window.clearInterval(timer);
-  }, [isSending]);
+  usePolling(isSending ? UNSETTLED_SECONDS : null);
 
   return (
     <Section title="Who was told" about={!isAdmin && "The channels, and you. Admins see everyone."}>

@@ -1,8 +1,9 @@
-import { MultiSelect, type MultiSelectProps } from "@mantine/core";
+import { MultiSelect, Select, type MultiSelectProps, type SelectProps } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { useState } from "react";
 import { useData } from "../api/useData";
 import { graphql } from "../generated";
+import { choiceOf, distinct, useTyped } from "./pickers";
 
 const NAMED = graphql(`
   query Named(
@@ -11,6 +12,7 @@ const NAMED = graphql(`
     $tags: Boolean! = false
     $namespaces: Boolean! = false
     $dataSources: Boolean! = false
+    $channels: Boolean! = false
   ) {
     owners(search: $search) @include(if: $owners) {
       nodes {
@@ -25,6 +27,12 @@ const NAMED = graphql(`
       }
     }
     namespaces(search: $search) @include(if: $namespaces) {
+      nodes {
+        id
+        name
+      }
+    }
+    channels(search: $search) @include(if: $channels) {
       nodes {
         id
         name
@@ -54,6 +62,10 @@ const CHOSEN = graphql(`
         id
         name
       }
+      ... on Channel {
+        id
+        name
+      }
       ... on DataSource {
         id
         name
@@ -62,7 +74,7 @@ const CHOSEN = graphql(`
   }
 `);
 
-export type Listing = "owners" | "tags" | "namespaces" | "dataSources";
+export type Listing = "owners" | "tags" | "namespaces" | "dataSources" | "channels";
 
 /** The first 50 that match, from the server, once `search` is not null. */
 export function useNamed(listing: Listing, search: string | null) {
@@ -73,9 +85,39 @@ export function useNamed(listing: Listing, search: string | null) {
     tags: false,
     namespaces: false,
     dataSources: false,
+    channels: false,
   };
   const { data } = useData(NAMED, { ...variables, [listing]: true }, { isPaused: search === null });
   return data?.[listing]?.nodes ?? [];
+}
+
+/** What matches, and what is chosen whether it matches or not. */
+function useChoices(listing: Listing, search: string | null, ids: string[]) {
+  const found = useNamed(listing, search);
+  const nodes = useData(CHOSEN, { ids }, { isPaused: !ids.length }).data?.nodes ?? [];
+  const chosen = nodes.flatMap((it) => (it && "id" in it && ids.includes(it.id) ? [it] : []));
+  return distinct([...found, ...chosen].map(choiceOf));
+}
+
+interface OneProps extends Omit<SelectProps, "data" | "value"> {
+  listing: Listing;
+  value: string | null;
+  /** The id of one that is not offered. */
+  except?: string;
+}
+
+export function NamedSelect({ listing, value, except, ...rest }: OneProps) {
+  const { search, props } = useTyped();
+  const choices = useChoices(listing, search, value ? [value] : []);
+  return (
+    <Select
+      {...props}
+      clearButtonProps={{ "aria-label": "Clear the choice" }}
+      data={choices.filter((it) => it.value !== except)}
+      value={value}
+      {...rest}
+    />
+  );
 }
 
 interface Props extends Omit<MultiSelectProps, "data" | "value"> {
@@ -86,18 +128,13 @@ interface Props extends Omit<MultiSelectProps, "data" | "value"> {
 
 export function NamedPicker({ listing, value, placeholder, ...rest }: Props) {
   const [search, setSearch] = useState<string | null>(null);
-  const found = useNamed(listing, search);
-  const chosen = useData(CHOSEN, { ids: value }, { isPaused: !value.length }).data?.nodes ?? [];
-  const names = new Map(found.map((each) => [each.id, each.name]));
-  for (const each of chosen) {
-    if (each && "id" in each && value.includes(each.id)) names.set(each.id, each.name);
-  }
+  const choices = useChoices(listing, search, value);
   return (
     <MultiSelect
       searchable
       nothingFoundMessage="None found"
       placeholder={value.length ? undefined : placeholder}
-      data={[...names].map(([id, label]) => ({ value: id, label }))}
+      data={choices}
       filter={({ options }) => options}
       value={value}
       onDropdownOpen={() => setSearch((before) => before ?? "")}

@@ -60,3 +60,29 @@ export function duration(seconds: number): string {
   const shown = parts.slice(first, first + 2).filter(([count]) => count > 0);
   return shown.map((part) => part.join(" ")).join(" ");
 }
+
+const TITLE_LENGTH = 110;
+
+/** A heading must leave room on a phone's first screen for what follows. */
+export function shortened(text: string, length = TITLE_LENGTH): string {
+  const letters = [...text];
+  return letters.length > length ? `${letters.slice(0, length).join("")}…` : text;
+}
+
+const MOST_NAMES = 4;
+
+export function namesOf(things: { name: string }[]): string[] {
+  return things.map((it) => it.name);
+}
+
+/** The first few, and how many more. */
+export function some(names: string[]): string {
+  const rest = names.length - MOST_NAMES;
+  return names.slice(0, MOST_NAMES).join(", ") + (rest > 0 ? ` and ${counted(rest, "other")}` : "");
+}
+
+export function nameList(things: { name: string }[]): string {
+  return namesOf(things)
+    .sort((a, b) => a.localeCompare(b))
+    .join(", ");
+}

@@ -1,11 +1,11 @@
 import { Badge, Button, Code, Group, Text } from "@mantine/core";
+import { openForm } from "../common/forms";
+import { Fact, Facts, joined, Verbatim } from "../common/layout";
 import { EntityLink, OutsideLink } from "../common/links";
 import { Section } from "../common/Page";
-import { counted, number, SEVERITIES } from "../common/words";
+import { counted, nameList, number, SEVERITIES } from "../common/words";
 import type { EntityNameFragment, EntityPageFragment } from "../generated/graphql";
 import { DetailsForm } from "./DetailsForm";
-import { openForm } from "./forms";
-import { Fact, Facts, joined, namesOf, Verbatim } from "./layout";
 import { WithEntity } from "./WithEntity";
 
 export function EditButton({ what, onClick }: { what: string; onClick: () => void }) {
@@ -31,7 +31,7 @@ export function About({ entity }: { entity: EntityPageFragment }) {
     <Section title="About" actions={entity.canWork && edit}>
       {shape?.description && <Text size="sm">{shape.description}</Text>}
       <Facts>
-        <Fact name="Owners">{namesOf(entity.owners) || "None"}</Fact>
+        <Fact name="Owners">{nameList(entity.owners) || "None"}</Fact>
         <Fact name="Tags">
           {entity.tags.length ? (
             <Group gap={4}>

@@ -1,15 +1,14 @@
 import { Button } from "@mantine/core";
 import { IconBell, IconBellFilled } from "@tabler/icons-react";
 import { useData } from "../api/useData";
+import { openForm } from "../common/forms";
 import { nameOf } from "../common/links";
+import { nodeOf } from "../common/nodes";
 import { Await } from "../common/states";
-import { number } from "../common/words";
+import { number, shortened } from "../common/words";
 import { graphql } from "../generated";
 import type { EntityNameFragment } from "../generated/graphql";
 import { useViewer } from "../session/viewer";
-import { openForm } from "./forms";
-import { shortened } from "./layout";
-import { nodeOf } from "./nodes";
 import { RecipientsForm, type Subscriber } from "./RecipientsForm";
 
 const NOTIFICATIONS = graphql(`

@@ -1,18 +1,17 @@
-import { Button, Checkbox, Group, MultiSelect, Paper, SimpleGrid, TextInput } from "@mantine/core";
-import { useDebouncedValue } from "@mantine/hooks";
-import { IconDatabase, IconSearch, IconSearchOff } from "@tabler/icons-react";
-import { useEffect, useRef } from "react";
+import { Button, Checkbox, Group, MultiSelect, Paper, SimpleGrid } from "@mantine/core";
+import { IconDatabase, IconSearchOff } from "@tabler/icons-react";
 import { usePages } from "../api/useData";
 import { PageLink } from "../common/links";
 import { NamedPicker, type Listing } from "../common/NamedPicker";
 import { Page } from "../common/Page";
-import { Await, Empty, LoadMore } from "../common/states";
+import { PagedRows } from "../common/Rows";
+import { SearchBox } from "../common/SearchBox";
+import { Empty } from "../common/states";
+import { unlessEmpty, useAddress } from "../common/useAddress";
 import { counted, humanised } from "../common/words";
 import { graphql } from "../generated";
 import { EntityKind } from "../generated/graphql";
 import { EntityRow } from "./EntityRow";
-import { Rows } from "./layout";
-import { unlessEmpty, useAddress } from "./useAddress";
 
 const ENTITIES = graphql(`
   query Catalog($filter: EntityFilter, $after: String) {
@@ -40,33 +39,10 @@ const PICKERS: [string, Listing][] = [
   ["namespace", "namespaces"],
 ];
 
-/** It holds its own text, since the URL follows a keystroke too late for the caret. */
-function Search() {
-  const { params, set } = useAddress();
-  const box = useRef<HTMLInputElement>(null);
-  const text = params.get("q") ?? "";
-  useEffect(() => {
-    if (box.current && box.current !== document.activeElement) box.current.value = text;
-  }, [text]);
-  return (
-    <TextInput
-      ref={box}
-      flex="1 1 12rem"
-      type="search"
-      aria-label="Search"
-      placeholder="Search names and ODDRNs"
-      leftSection={<IconSearch size={16} />}
-      maxLength={500}
-      onChange={(event) => set("q", event.target.value)}
-    />
-  );
-}
-
 export default function CatalogPage() {
   const { params, set, among, clear } = useAddress();
-  const [search] = useDebouncedValue(params.get("q"), 200);
   const filter = {
-    search,
+    search: params.get("q"),
     kinds: unlessEmpty(among("kind", EntityKind)),
     dataSourceIds: unlessEmpty(params.getAll("source")),
     ownerIds: unlessEmpty(params.getAll("owner")),
@@ -99,7 +75,13 @@ export default function CatalogPage() {
   return (
     <Page title="Catalog" about={count === undefined ? "…" : counted(count, "entity", "entities")}>
       <Group gap="sm">
-        <Search />
+        <SearchBox
+          label="Search"
+          placeholder="Search names and ODDRNs"
+          size="sm"
+          flex="1 1 12rem"
+          maw="none"
+        />
         <Checkbox
           label="Deleted"
           checked={filter.isDeleted}
@@ -129,20 +111,9 @@ export default function CatalogPage() {
         ))}
       </SimpleGrid>
       <Paper withBorder p="md">
-        <Await of={pages}>
-          {(rows) =>
-            rows.length ? (
-              <Rows>
-                {rows.map(({ entity }) => (
-                  <EntityRow key={entity.id} entity={entity} />
-                ))}
-              </Rows>
-            ) : (
-              nothing
-            )
-          }
-        </Await>
-        <LoadMore of={pages} />
+        <PagedRows of={pages} empty={nothing}>
+          {({ entity }) => <EntityRow key={entity.id} entity={entity} />}
+        </PagedRows>
       </Paper>
     </Page>
   );

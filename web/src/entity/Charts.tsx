@@ -3,14 +3,14 @@ import "@mantine/charts/styles.layer.css";
 import { BarChart, LineChart } from "@mantine/charts";
 import { secondsOf } from "../alert/Details";
 import { useData } from "../api/useData";
+import { Nothing } from "../common/layout";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
 import { Await } from "../common/states";
 import { instant, TIME_ZONE } from "../common/Time";
 import { counted, duration, number } from "../common/words";
 import { graphql } from "../generated";
 import type { EntityPageFragment } from "../generated/graphql";
-import { Nothing } from "./layout";
-import { nodeOf } from "./nodes";
 import { timeOf, useRuns } from "./Runs";
 
 const HEIGHT = 200;

@@ -2,12 +2,13 @@ import { Select, TagsInput, TextInput } from "@mantine/core";
 import { useState } from "react";
 import type { Refusal } from "../api/requests";
 import { mutate } from "../api/useAction";
+import { finishForm, Form } from "../common/forms";
+import { Fact, Facts } from "../common/layout";
 import { useNamed } from "../common/NamedPicker";
-import { optionsOf, SEVERITIES } from "../common/words";
+import { useDraft, useSeen } from "../common/useDraft";
+import { namesOf, optionsOf, SEVERITIES } from "../common/words";
 import { graphql } from "../generated";
 import type { EntityPageFragment } from "../generated/graphql";
-import { finishForm, Form, useDraft, useSeen } from "./forms";
-import { Fact, Facts } from "./layout";
 
 const RUNBOOK = graphql(`
   mutation EntityRunbookSave($id: ID!, $url: String) {
@@ -72,17 +73,15 @@ function Names({ listing, reported, ...rest }: NamesProps) {
   );
 }
 
-const names = (things: { name: string }[]) => things.map((it) => it.name);
-
 export function DetailsForm({ entity }: { entity: EntityPageFragment }) {
   const { id } = entity;
   const saved = {
-    owners: names(entity.assignedOwners),
-    tags: names(entity.assignedTags),
+    owners: namesOf(entity.assignedOwners),
+    tags: namesOf(entity.assignedTags),
     runbook: entity.runbookUrl ?? "",
     severity: entity.severity ?? null,
   };
-  const { values, edits, set } = useDraft(saved);
+  const { draft: values, edits, set } = useDraft(saved);
   const seen = useSeen(JSON.stringify(saved));
   const [refusals, setRefusals] = useState<Refusal[]>([]);
 
@@ -110,7 +109,7 @@ export function DetailsForm({ entity }: { entity: EntityPageFragment }) {
     </Facts>
   );
   return (
-    <Form verb="Save" submit={submit} refusals={refusals} conflict={{ ...seen, now }}>
+    <Form verb="Save" onSubmit={submit} of={{ refusals }} conflict={{ ...seen, now }}>
       <TextInput
         label="Runbook"
         description="Its alerts and their messages link to this."
@@ -123,7 +122,7 @@ export function DetailsForm({ entity }: { entity: EntityPageFragment }) {
           key={listing}
           listing={listing}
           label={listing === "owners" ? "Owners" : "Tags"}
-          reported={names(entity[listing]).filter((it) => !saved[listing].includes(it))}
+          reported={namesOf(entity[listing]).filter((it) => !saved[listing].includes(it))}
           value={values[listing]}
           onChange={(chosen) => set({ [listing]: chosen })}
         />

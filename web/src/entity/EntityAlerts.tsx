@@ -1,16 +1,17 @@
 import { Button, Group, Text } from "@mantine/core";
 import { usePages } from "../api/useData";
 import { SeverityBadge, StatusBadge } from "../common/badges";
+import { Nothing } from "../common/layout";
 import { PageLink } from "../common/links";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
+import { Row, Rows } from "../common/Rows";
 import { Await, LoadMore } from "../common/states";
 import { Ago } from "../common/Time";
 import { reopenAlerts, resolveAlerts } from "../common/triage";
 import { ALERT_TYPES, counted } from "../common/words";
 import { graphql } from "../generated";
 import type { AlertStatus } from "../generated/graphql";
-import { Nothing, Row, Rows } from "./layout";
-import { nodeOf } from "./nodes";
 
 const ALERTS = graphql(`
   query EntityAlerts($id: ID!, $statuses: [AlertStatus!], $after: String) {

@@ -1,12 +1,13 @@
 import { Badge, Group, Text } from "@mantine/core";
 import { EnvironmentBadge, SEVERITY_COLORS } from "../common/badges";
+import { KindIcon } from "../common/kinds";
+import { Aside, joined } from "../common/layout";
 import { EntityLink } from "../common/links";
-import { counted, humanised, number } from "../common/words";
+import { Row } from "../common/Rows";
+import { counted, humanised, nameList, number } from "../common/words";
 import { graphql } from "../generated";
 import type { EntityRowFragment } from "../generated/graphql";
 import { Bell } from "./Bell";
-import { KindIcon } from "./kinds";
-import { Aside, joined, namesOf, Row } from "./layout";
 
 graphql(`
   fragment EntityRow on Entity {
@@ -61,7 +62,7 @@ export function EntityRow({ entity }: { entity: EntityRowFragment }) {
         {joined([
           kindOf(entity),
           dataSource?.name,
-          owners.length > 0 && `owned by ${namesOf(owners)}`,
+          owners.length > 0 && `owned by ${nameList(owners)}`,
           qualityScore != null && `quality ${number(qualityScore)}%`,
         ])}
       </Aside>

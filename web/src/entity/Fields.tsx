@@ -1,11 +1,12 @@
 import { Badge, Button, Center, Code, Group, Text, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { useData } from "../api/useData";
+import { Aside, Nothing } from "../common/layout";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
+import { Row, Rows } from "../common/Rows";
 import { Await } from "../common/states";
 import { graphql } from "../generated";
-import { Aside, Nothing, Row, Rows } from "./layout";
-import { nodeOf } from "./nodes";
 
 const PAGE = 100;
 const DEEPEST = 20;

@@ -1,7 +1,10 @@
 import { Button } from "@mantine/core";
 import { useArrivals } from "../activity/useArrivals";
 import { usePages } from "../api/useData";
+import { Nothing } from "../common/layout";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
+import { Rows } from "../common/Rows";
 import { Await, LoadMore } from "../common/states";
 import { graphql } from "../generated";
 import type { EntityPageFragment } from "../generated/graphql";
@@ -10,8 +13,6 @@ import { useRefreshAt } from "../maintenance/useRefreshAt";
 import { openWindowForm } from "../maintenance/WindowForm";
 import { WindowRow } from "../maintenance/WindowRow";
 import { useViewer } from "../session/viewer";
-import { Nothing, Rows } from "./layout";
-import { nodeOf } from "./nodes";
 
 const WINDOWS = graphql(`
   query EntityWindows($id: ID!, $after: String) {

@@ -1,4 +1,6 @@
 import { lazy, Suspense } from "react";
+import { openForm } from "../common/forms";
+import { Columns } from "../common/layout";
 import { Section } from "../common/Page";
 import { Loading } from "../common/states";
 import type { EntityPageFragment } from "../generated/graphql";
@@ -7,9 +9,7 @@ import { useViewer } from "../session/viewer";
 import { About, EditButton } from "./About";
 import { openNotifications } from "./Bell";
 import { EntityAlerts } from "./EntityAlerts";
-import { openForm } from "./forms";
 import { Holds } from "./Holds";
-import { Columns } from "./layout";
 import { PolicyFacts } from "./policy";
 import { WatchFacts, WatchForm } from "./Watch";
 import { WithEntity } from "./WithEntity";

@@ -1,8 +1,8 @@
 import { ActionIcon, Button, NumberInput, Stack, Switch, Table, Text } from "@mantine/core";
 import { IconX } from "@tabler/icons-react";
 import { useRef, useState, type KeyboardEvent } from "react";
+import { numberIn } from "../common/useDraft";
 import type { RecipientScope } from "../generated/graphql";
-import { numberIn } from "./forms";
 import { SCOPES, type RecipientRow } from "./recipientRows";
 
 interface DropProps {

@@ -1,12 +1,12 @@
 import { Text } from "@mantine/core";
 import { useState } from "react";
 import { useAction } from "../api/useAction";
+import { finishForm, Form } from "../common/forms";
+import { Nothing } from "../common/layout";
 import { counted } from "../common/words";
 import { graphql } from "../generated";
 import type { RecipientsFragment, SuitePolicyFragment } from "../generated/graphql";
 import { AddRecipient, type Candidate } from "./AddRecipient";
-import { finishForm, Form } from "./forms";
-import { Nothing } from "./layout";
 import { usePolicyDraft } from "./policy";
 import { differences, edited, rowsOf, type RecipientRow, type RowEdits } from "./recipientRows";
 import { RecipientTable } from "./RecipientTable";
@@ -106,8 +106,11 @@ export function RecipientsForm({ entityId, config, policy, viewer }: Props) {
   return (
     <Form
       verb="Save"
-      submit={submit}
-      refusals={[...set.refusals.filter((it) => !keyOf(it.field)), ...policyDraft.refusals]}
+      onSubmit={submit}
+      of={{
+        refusals: set.refusals.length ? set.refusals : policyDraft.refusals,
+        unplaced: [...set.refusals.filter((it) => !keyOf(it.field)), ...policyDraft.refusals],
+      }}
       conflict={conflict}
     >
       {canSetAll && (

@@ -1,13 +1,14 @@
 import { Text } from "@mantine/core";
 import { usePages } from "../api/useData";
+import { KindIcon } from "../common/kinds";
+import { Nothing } from "../common/layout";
 import { EntityLink } from "../common/links";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
+import { Row, Rows } from "../common/Rows";
 import { Await, LoadMore } from "../common/states";
 import { graphql } from "../generated";
 import { EntityRow } from "./EntityRow";
-import { KindIcon } from "./kinds";
-import { Nothing, Row, Rows } from "./layout";
-import { nodeOf } from "./nodes";
 import { RunBadge, RunOutcome } from "./Runs";
 
 graphql(`

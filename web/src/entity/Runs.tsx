@@ -2,15 +2,16 @@ import { Badge, Text } from "@mantine/core";
 import { secondsOf } from "../alert/Details";
 import { usePages } from "../api/useData";
 import { SEVERITY_COLORS } from "../common/badges";
+import { Aside, joined, Nothing } from "../common/layout";
 import { OutsideLink } from "../common/links";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
+import { Row, Rows } from "../common/Rows";
 import { Await, LoadMore } from "../common/states";
 import { Instant } from "../common/Time";
 import { duration, humanised } from "../common/words";
 import { graphql } from "../generated";
 import type { RunFragment } from "../generated/graphql";
-import { Aside, joined, Nothing, Row, Rows } from "./layout";
-import { nodeOf } from "./nodes";
 
 graphql(`
   fragment Run on Run {

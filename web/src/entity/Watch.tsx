@@ -1,11 +1,12 @@
 import { Fieldset, NumberInput, Select, Stack, TextInput } from "@mantine/core";
 import { useAction } from "../api/useAction";
+import { finishForm, Form } from "../common/forms";
+import { Fact, Facts, joined } from "../common/layout";
 import { TIME_ZONE } from "../common/Time";
+import { numberIn, useDraft, useSeen } from "../common/useDraft";
 import { counted, duration, number, optionsOf } from "../common/words";
 import { graphql } from "../generated";
 import type { WatchFragment } from "../generated/graphql";
-import { finishForm, Form, numberIn, useDraft, useSeen } from "./forms";
-import { Fact, Facts, joined } from "./layout";
 
 graphql(`
   fragment Watch on JobWatch {
@@ -82,7 +83,7 @@ function draftOf(watch: WatchFragment) {
 }
 
 export function WatchForm({ entityId, watch }: { entityId: string; watch: WatchFragment }) {
-  const { values, set } = useDraft(draftOf(watch));
+  const { draft: values, set } = useDraft(draftOf(watch));
   const seen = useSeen(JSON.stringify(draftOf(watch)));
   const save = useAction(SET, { isInForm: true });
   const { overdue, length } = values;
@@ -115,9 +116,9 @@ export function WatchForm({ entityId, watch }: { entityId: string; watch: WatchF
   return (
     <Form
       verb="Save"
-      submit={submit}
-      refusals={save.refusals}
-      isIncomplete={overdue === "cron" ? !values.cron.trim() : overdue === "cadence" && !seconds}
+      onSubmit={submit}
+      of={save}
+      isDisabled={overdue === "cron" ? !values.cron.trim() : overdue === "cadence" && !seconds}
       conflict={{ ...seen, now: <WatchFacts watch={watch} /> }}
     >
       <Fieldset legend="Late runs">

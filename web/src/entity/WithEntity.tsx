@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { useData } from "../api/useData";
+import { nodeOf } from "../common/nodes";
 import { Await, NotFound } from "../common/states";
 import { graphql } from "../generated";
 import type { EntityPageFragment } from "../generated/graphql";
-import { nodeOf } from "./nodes";
 
 graphql(`
   fragment EntityPage on Entity {

@@ -1,12 +1,12 @@
 import { Fieldset, MultiSelect, NumberInput, Select, SimpleGrid, Switch } from "@mantine/core";
 import { useAction } from "../api/useAction";
-import { useData } from "../api/useData";
-import { number, optionsOf } from "../common/words";
+import { Fact, Facts } from "../common/layout";
+import { useNamed } from "../common/NamedPicker";
+import { choiceOf, distinct, useTyped, type Choice } from "../common/pickers";
+import { numberIn, useDraft, useSeen } from "../common/useDraft";
+import { nameList, number, optionsOf } from "../common/words";
 import { graphql } from "../generated";
 import type { SuitePolicyFragment, SuiteThreshold } from "../generated/graphql";
-import { numberIn, useDraft, useSeen } from "./forms";
-import { Fact, Facts, namesOf } from "./layout";
-import { distinct, useTyped, type Choice } from "./pickers";
 
 graphql(`
   fragment SuitePolicy on SuitePolicy {
@@ -32,17 +32,6 @@ const UPDATE = graphql(`
   }
 `);
 
-const CHANNELS = graphql(`
-  query SuiteChannelChoices($search: String) {
-    channels(search: $search) {
-      nodes {
-        id
-        name
-      }
-    }
-  }
-`);
-
 const THRESHOLDS: Record<SuiteThreshold, string> = {
   FAIL: "Failures only",
   WARN: "Warnings and failures",
@@ -54,14 +43,14 @@ export function PolicyFacts({ policy }: { policy: SuitePolicyFragment }) {
     <Facts>
       <Fact name="Tells of">{policy.isEnabled ? THRESHOLDS[policy.threshold] : "Nothing"}</Fact>
       <Fact name="Allowed errors">{number(policy.allowedErrorPercent)}% of a run</Fact>
-      <Fact name="Channels">{namesOf(policy.channels) || "Only the default ones"}</Fact>
+      <Fact name="Channels">{nameList(policy.channels) || "Only the default ones"}</Fact>
     </Facts>
   );
 }
 
 function inWords({ isEnabled, threshold, allowedErrorPercent, channels }: SuitePolicyFragment) {
   const told = isEnabled ? THRESHOLDS[threshold].toLowerCase() : "turned off";
-  const linked = namesOf(channels) || "none";
+  const linked = nameList(channels) || "none";
   return `The policy is now: ${told}; ${number(allowedErrorPercent)}% errors allowed; channels: ${linked}.`;
 }
 
@@ -73,8 +62,7 @@ function ChannelPicker({
   onChange: (it: Choice[]) => void;
 }) {
   const { search, props } = useTyped();
-  const { data } = useData(CHANNELS, { search }, { isPaused: search === null });
-  const found = data?.channels.nodes.map((it) => ({ value: it.id, label: it.name })) ?? [];
+  const found = useNamed("channels", search).map(choiceOf);
   const choices = distinct([...chosen, ...found]);
   return (
     <MultiSelect
@@ -91,7 +79,11 @@ function ChannelPicker({
 
 /** The part of a suite's notifications form that holds its policy. Without one it is empty. */
 export function usePolicyDraft(suiteId: string, policy: SuitePolicyFragment | undefined) {
-  const { values, edits, set } = useDraft({
+  const {
+    draft: values,
+    edits,
+    set,
+  } = useDraft({
     isEnabled: policy?.isEnabled,
     threshold: policy?.threshold,
     allowed: (policy?.allowedErrorPercent ?? 0) as number | string,

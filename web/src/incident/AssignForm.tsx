@@ -3,10 +3,10 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { IconUser, IconUserOff } from "@tabler/icons-react";
 import { useState } from "react";
 import { useAction } from "../api/useAction";
+import { finishForm, openForm } from "../common/forms";
+import { Nothing } from "../common/layout";
+import { usePeople } from "../common/people";
 import { Refusals } from "../common/states";
-import { finishForm, openForm } from "../entity/forms";
-import { Nothing } from "../entity/layout";
-import { usePeople } from "../entity/people";
 import { graphql } from "../generated";
 import type { HandlingFragment } from "../generated/graphql";
 

@@ -1,11 +1,12 @@
 import { Text } from "@mantine/core";
 import { usePages } from "../api/useData";
+import { KindIcon } from "../common/kinds";
+import { Aside, joined, Nothing } from "../common/layout";
 import { EntityLink } from "../common/links";
 import { Section } from "../common/Page";
+import { Row, Rows } from "../common/Rows";
 import { Await, LoadMore } from "../common/states";
-import { counted, humanised } from "../common/words";
-import { KindIcon } from "../entity/kinds";
-import { Aside, joined, namesOf, Nothing, Row, Rows } from "../entity/layout";
+import { counted, humanised, nameList } from "../common/words";
 import { graphql } from "../generated";
 import type { RadiusFragment } from "../generated/graphql";
 
@@ -68,7 +69,7 @@ function inWords({ totalCount, dashboardCount, owners }: RadiusFragment): string
   const dashboards = dashboardCount ? `, including ${counted(dashboardCount, "dashboard")}` : "";
   const rest = owners.totalCount - owners.nodes.length;
   const others = rest ? ` and ${counted(rest, "other")}` : "";
-  const whose = owners.totalCount ? ` Owners: ${namesOf(owners.nodes)}${others}.` : "";
+  const whose = owners.totalCount ? ` Owners: ${nameList(owners.nodes)}${others}.` : "";
   return `${counted(totalCount, "entity", "entities")} downstream${dashboards}.${whose}`;
 }
 
@@ -97,7 +98,7 @@ export function BlastRadius({ id }: { id: string }) {
                   <Text component="div" size="sm" lineClamp={2}>
                     <EntityLink entity={entity} />
                   </Text>
-                  <Aside>{joined([humanised(entity.kind), namesOf(owners)])}</Aside>
+                  <Aside>{joined([humanised(entity.kind), nameList(owners)])}</Aside>
                 </Row>
               ))}
           </Rows>
@@ -108,7 +109,7 @@ export function BlastRadius({ id }: { id: string }) {
       {radius?.isNarrowed && <Aside>Only what reads the changed columns is counted.</Aside>}
       {!!radius?.unhealthySources.length && (
         <Aside>
-          There may be more, as these are not reporting: {namesOf(radius.unhealthySources)}.
+          There may be more, as these are not reporting: {nameList(radius.unhealthySources)}.
         </Aside>
       )}
     </Section>

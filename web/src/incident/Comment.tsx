@@ -1,8 +1,8 @@
 import { Anchor, Avatar, Text } from "@mantine/core";
 import { useState } from "react";
 import { mutate } from "../api/useAction";
+import { Row } from "../common/Rows";
 import { Ago } from "../common/Time";
-import { Row } from "../entity/layout";
 import { graphql } from "../generated";
 import type { TimelineEntryFragment } from "../generated/graphql";
 import { useViewer } from "../session/viewer";

@@ -3,8 +3,8 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { useLayoutEffect, useRef, useState, type KeyboardEvent } from "react";
 import type { Refusal } from "../api/requests";
 import type { Outcome } from "../api/useAction";
+import { useCanListPeople, usePeople } from "../common/people";
 import { Refusals } from "../common/states";
-import { useCanListPeople, usePeople } from "../entity/people";
 
 const MAX_LENGTH = 10_000;
 const MENTION = /(?<![\w@])@([^\s@]*)$/;

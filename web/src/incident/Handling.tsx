@@ -2,9 +2,9 @@ import { ActionIcon, Box, Button, Group, Menu, Paper, Text, ThemeIcon } from "@m
 import { IconCheck, IconDots, IconUserCheck, IconUserQuestion } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useAction } from "../api/useAction";
+import { useCanListPeople } from "../common/people";
 import { Ago } from "../common/Time";
 import { acknowledge } from "../common/triage";
-import { useCanListPeople } from "../entity/people";
 import { graphql } from "../generated";
 import type { EvidenceFragment, HandlingFragment } from "../generated/graphql";
 import { openHaltForm } from "../maintenance/HaltForm";

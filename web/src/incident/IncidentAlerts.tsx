@@ -4,13 +4,13 @@ import { Fold } from "../alert/Fold";
 import { usePages } from "../api/useData";
 import { SeverityBadge, StatusBadge } from "../common/badges";
 import { PageLink } from "../common/links";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
+import { Row, Rows } from "../common/Rows";
 import { Await, LoadMore } from "../common/states";
 import { Ago } from "../common/Time";
 import { reopenAlerts, resolveAlerts } from "../common/triage";
-import { number } from "../common/words";
-import { Row, Rows, shortened } from "../entity/layout";
-import { nodeOf } from "../entity/nodes";
+import { number, shortened } from "../common/words";
 import { graphql } from "../generated";
 import { useSplit } from "./split";
 

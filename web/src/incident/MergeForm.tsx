@@ -3,11 +3,11 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { useState } from "react";
 import { useAction } from "../api/useAction";
 import { usePages } from "../api/useData";
+import { finishForm, Form, openForm } from "../common/forms";
+import { Nothing } from "../common/layout";
 import { Await, LoadMore } from "../common/states";
 import { instant } from "../common/Time";
-import { counted } from "../common/words";
-import { finishForm, Form, openForm } from "../entity/forms";
-import { Nothing, shortened } from "../entity/layout";
+import { counted, shortened } from "../common/words";
 import { graphql } from "../generated";
 
 const OTHERS = graphql(`
@@ -54,9 +54,9 @@ function MergeForm({ intoId }: { intoId: string }) {
   return (
     <Form
       verb={ids.length ? `Merge ${chosen}` : "Merge"}
-      submit={submit}
-      refusals={merge.refusals}
-      isIncomplete={!ids.length}
+      onSubmit={submit}
+      of={merge}
+      isDisabled={!ids.length}
     >
       <Nothing>Their alerts join this incident, which keeps its cause.</Nothing>
       <TextInput

@@ -2,12 +2,13 @@ import { Badge, Button, Group, Text, ThemeIcon } from "@mantine/core";
 import { IconBook2, IconChartLine, IconFileText, type Icon } from "@tabler/icons-react";
 import { usePages } from "../api/useData";
 import { useLiveRefresh } from "../api/useLiveRefresh";
+import { Aside, Nothing } from "../common/layout";
 import { EntityLink, OutsideLink } from "../common/links";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
+import { Row, Rows } from "../common/Rows";
 import { Await, LoadMore } from "../common/states";
 import { counted } from "../common/words";
-import { Aside, Nothing, Row, Rows } from "../entity/layout";
-import { nodeOf } from "../entity/nodes";
 import { graphql } from "../generated";
 import type { EvidenceFragment } from "../generated/graphql";
 

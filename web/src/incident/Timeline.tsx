@@ -11,12 +11,13 @@ import {
 } from "@tabler/icons-react";
 import { mutate } from "../api/useAction";
 import { usePages } from "../api/useData";
+import { Aside, joined } from "../common/layout";
 import { PageLink } from "../common/links";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
+import { Row, Rows } from "../common/Rows";
 import { Await, LoadMore } from "../common/states";
 import { Ago, Instant } from "../common/Time";
-import { Aside, joined, Row, Rows } from "../entity/layout";
-import { nodeOf } from "../entity/nodes";
 import { graphql } from "../generated";
 import type { TimelineEntryFragment, TimelineKind } from "../generated/graphql";
 import { Comment } from "./Comment";

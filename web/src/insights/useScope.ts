@@ -1,4 +1,4 @@
-import { useSearchParams } from "react-router";
+import { useAddress } from "../common/useAddress";
 import type { InsightPeriod } from "../generated/graphql";
 import { daysAfter, isDay, today } from "./days";
 
@@ -19,15 +19,13 @@ export const FILTERS = [
   { param: "tag", field: "tagIds", listing: "tags", label: "Tag" },
 ] as const;
 
-type Changes = Record<string, string | string[] | null>;
-
 function among<Key extends string>(choices: Record<Key, string>, given: string | null) {
   return given !== null && Object.hasOwn(choices, given) ? (given as Key) : undefined;
 }
 
 /** The range and the filters, which live in the URL. What makes no sense there is ignored. */
 export function useScope() {
-  const [params, setParams] = useSearchParams();
+  const { params, paramsWith, change } = useAddress();
   const [from, to] = ["from", "to"].map((name) => params.getAll(name).find(isDay));
   const days = from || to ? undefined : (among(RANGES, params.get("days")) ?? USUAL_RANGE);
   // The usual range is left to the server, whose clock is the one that counts.
@@ -41,22 +39,13 @@ export function useScope() {
     ]),
   );
 
-  function paramsWith(changes: Changes) {
-    const next = new URLSearchParams(params);
-    for (const [name, values] of Object.entries(changes)) {
-      next.delete(name);
-      for (const value of [values ?? []].flat()) next.append(name, value);
-    }
-    return next;
-  }
-
   return {
     days,
     isFiltered: chosen.length > 0,
     isAsTable: params.get("as") === "table",
     variables: { firstDay, lastDay: to, period, filter },
     paramsWith,
-    change: (changes: Changes) => setParams(paramsWith(changes), { replace: true }),
+    change,
   };
 }
 

@@ -3,13 +3,13 @@ import { useElementSize, useMergedRef } from "@mantine/hooks";
 import { useEffect, useMemo, useRef, useState } from "react";
 import { Link } from "react-router";
 import { useArrivals } from "../activity/useArrivals";
+import { KindIcon } from "../common/kinds";
 import { nameOf } from "../common/links";
 import { humanised } from "../common/words";
-import { KindIcon } from "../entity/kinds";
 import type { LineageEntityFragment } from "../generated/graphql";
-import classes from "./Graph.module.css";
 import { draw, NODE, type Edge } from "./layout";
 import { STATE_CHANGES, STATES, statesOf } from "./states";
+import classes from "./Graph.module.css";
 
 const LEGIBLE_SCALE = 0.85;
 const TALLEST = 480;

@@ -1,10 +1,11 @@
 import { NativeSelect } from "@mantine/core";
 import { useData } from "../api/useData";
+import { Aside, Nothing } from "../common/layout";
+import { nodeOf } from "../common/nodes";
 import { Section } from "../common/Page";
 import { Await } from "../common/states";
-import { Aside, namesOf, Nothing } from "../entity/layout";
-import { nodeOf } from "../entity/nodes";
-import { useAddress } from "../entity/useAddress";
+import { useAddress } from "../common/useAddress";
+import { nameList } from "../common/words";
 import { graphql } from "../generated";
 import { Graph } from "./Graph";
 import type { Edge } from "./layout";
@@ -123,7 +124,7 @@ export function Lineage({ entityId, ...usual }: Props) {
         <Aside>More lies beyond. Show more hops, or open an entity at the edge.</Aside>
       )}
       {silent.length > 0 && (
-        <Aside>This may be incomplete, as these are not reporting: {namesOf(silent)}.</Aside>
+        <Aside>This may be incomplete, as these are not reporting: {nameList(silent)}.</Aside>
       )}
     </Section>
   );

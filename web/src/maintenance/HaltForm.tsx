@@ -2,13 +2,14 @@ import { Checkbox, SimpleGrid, Text } from "@mantine/core";
 import { useState } from "react";
 import { useAction } from "../api/useAction";
 import { useData } from "../api/useData";
+import { finishForm, Form, openForm } from "../common/forms";
+import { Nothing } from "../common/layout";
 import { nameOf } from "../common/links";
+import { nodeOf } from "../common/nodes";
 import { Await } from "../common/states";
 import { instant } from "../common/Time";
+import { useSeen } from "../common/useDraft";
 import { ALERT_TYPES, optionsOf } from "../common/words";
-import { finishForm, Form, openForm, useSeen } from "../entity/forms";
-import { Nothing } from "../entity/layout";
-import { nodeOf } from "../entity/nodes";
 import { graphql } from "../generated";
 import type { AlertType, EntityNameFragment, HaltsFragment } from "../generated/graphql";
 import { UPDATE_HALTS } from "./HaltRow";
@@ -66,9 +67,9 @@ function Fields({ entity, suggested, config }: Props & { config: HaltsFragment }
   return (
     <Form
       verb="Halt"
-      submit={submit}
-      refusals={update.refusals}
-      isIncomplete={!types.length || !until}
+      onSubmit={submit}
+      of={update}
+      isDisabled={!types.length || !until}
       conflict={{ ...seen, now: inForce.length ? inForce : "No halt is in force now." }}
     >
       <Nothing>

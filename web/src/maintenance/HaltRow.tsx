@@ -1,10 +1,11 @@
 import { Button, Text } from "@mantine/core";
 import { announce, announceRefusals, mutate } from "../api/useAction";
 import { confirm } from "../common/confirm";
+import { Aside } from "../common/layout";
 import { EntityLink, nameOf } from "../common/links";
+import { Row } from "../common/Rows";
 import { Ago, Instant } from "../common/Time";
 import { ALERT_TYPES } from "../common/words";
-import { Aside, Row } from "../entity/layout";
 import { graphql } from "../generated";
 import type { HaltRowFragment } from "../generated/graphql";
 

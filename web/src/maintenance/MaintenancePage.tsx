@@ -3,8 +3,8 @@ import { IconBell, IconPlus, IconTool } from "@tabler/icons-react";
 import { useArrivals } from "../activity/useArrivals";
 import { usePages } from "../api/useData";
 import { Page, Section } from "../common/Page";
+import { PagedRows, Rows } from "../common/Rows";
 import { Await, Empty, LoadMore } from "../common/states";
-import { Rows } from "../entity/layout";
 import { graphql } from "../generated";
 import { useViewer } from "../session/viewer";
 import { HaltRow } from "./HaltRow";
@@ -64,22 +64,16 @@ export default function MaintenancePage() {
       actions={isEditor && create}
     >
       <Section title="Maintenance windows">
-        <Await of={windows}>
-          {(found) =>
-            found.length ? (
-              <Rows>
-                {found.map((window) => (
-                  <WindowRow key={window.id} window={window} />
-                ))}
-              </Rows>
-            ) : (
-              <Empty icon={IconTool} title="No window is in force or planned">
-                A window quiets a data source, a tag, or an entity and all downstream of it.
-              </Empty>
-            )
+        <PagedRows
+          of={windows}
+          empty={
+            <Empty icon={IconTool} title="No window is in force or planned">
+              A window quiets a data source, a tag, or an entity and all downstream of it.
+            </Empty>
           }
-        </Await>
-        <LoadMore of={windows} />
+        >
+          {(window) => <WindowRow key={window.id} window={window} />}
+        </PagedRows>
       </Section>
       <Section title="Halts">
         <Await of={inForce}>

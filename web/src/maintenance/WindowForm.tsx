@@ -1,12 +1,12 @@
 import { MultiSelect, Select, Textarea, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { useAction } from "../api/useAction";
-import { useNamed } from "../common/NamedPicker";
+import { finishForm, Form, openForm } from "../common/forms";
+import { NamedSelect } from "../common/NamedPicker";
+import { EntityPicker } from "../common/pickers";
 import { fromLocalInput, TIME_ZONE } from "../common/Time";
+import { unlessEmpty } from "../common/useAddress";
 import { ALERT_TYPES, optionsOf } from "../common/words";
-import { finishForm, Form, openForm } from "../entity/forms";
-import { distinct, EntityPicker, useTyped, type Choice } from "../entity/pickers";
-import { unlessEmpty } from "../entity/useAddress";
 import { graphql } from "../generated";
 import type { AlertType, MaintenanceTargetInput } from "../generated/graphql";
 import { endInput, Until, USUAL_END } from "./Until";
@@ -26,25 +26,6 @@ const TARGETS = {
   tagId: "All that has a tag",
   downstreamOfEntityId: "An entity and all downstream",
 };
-
-function NamedTarget({ isTag, onChange }: { isTag: boolean; onChange: (id: string) => void }) {
-  const { search, props } = useTyped();
-  const [chosen, setChosen] = useState<Choice>();
-  const found = useNamed(isTag ? "tags" : "dataSources", search);
-  return (
-    <Select
-      {...props}
-      label={isTag ? "Tag" : "Data source"}
-      allowDeselect={false}
-      data={distinct([...found.map((it) => ({ value: it.id, label: it.name })), chosen])}
-      onChange={(_, option) => {
-        if (!option) return;
-        setChosen(option);
-        onChange(option.value);
-      }}
-    />
-  );
-}
 
 function WindowForm({ entityId }: { entityId?: string }) {
   const [kind, setKind] = useState<keyof typeof TARGETS>(
@@ -69,9 +50,9 @@ function WindowForm({ entityId }: { entityId?: string }) {
   return (
     <Form
       verb="Set window"
-      submit={submit}
-      refusals={create.refusals}
-      isIncomplete={!targetId || !reason.trim() || !until}
+      onSubmit={submit}
+      of={create}
+      isDisabled={!targetId || !reason.trim() || !until}
     >
       <Textarea
         label="Reason"
@@ -94,7 +75,14 @@ function WindowForm({ entityId }: { entityId?: string }) {
       {kind === "downstreamOfEntityId" ? (
         <EntityPicker label="Entity" value={targetId} onChange={setTargetId} />
       ) : (
-        <NamedTarget key={kind} isTag={kind === "tagId"} onChange={setTargetId} />
+        <NamedSelect
+          key={kind}
+          listing={kind === "tagId" ? "tags" : "dataSources"}
+          label={kind === "tagId" ? "Tag" : "Data source"}
+          allowDeselect={false}
+          value={targetId}
+          onChange={setTargetId}
+        />
       )}
       <MultiSelect
         label="Alert types"

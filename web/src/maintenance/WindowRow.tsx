@@ -1,10 +1,11 @@
 import { Badge, Button, Group, Text } from "@mantine/core";
 import { announce, announceRefusals, mutate } from "../api/useAction";
 import { confirm } from "../common/confirm";
+import { Aside } from "../common/layout";
 import { EntityLink } from "../common/links";
+import { Row } from "../common/Rows";
 import { Instant } from "../common/Time";
 import { ALERT_TYPES } from "../common/words";
-import { Aside, Row } from "../entity/layout";
 import { graphql } from "../generated";
 import type { WindowRowFragment } from "../generated/graphql";
 import { useViewer } from "../session/viewer";

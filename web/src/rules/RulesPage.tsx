@@ -1,32 +1,22 @@
-import {
-  ActionIcon,
-  Badge,
-  Button,
-  Group,
-  Paper,
-  Stack,
-  Switch,
-  Text,
-  TextInput,
-  Title,
-} from "@mantine/core";
-import { useDebouncedCallback } from "@mantine/hooks";
-import { IconPlus, IconRoute, IconSearch, IconSearchOff, IconTrash } from "@tabler/icons-react";
-import { Link, useSearchParams } from "react-router";
+import { ActionIcon, Badge, Button, Group, Paper, Stack, Switch, Text, Title } from "@mantine/core";
+import { IconPlus, IconRoute, IconSearchOff, IconTrash } from "@tabler/icons-react";
+import { Link } from "react-router";
 import { useAction } from "../api/useAction";
 import { useData, usePages } from "../api/useData";
 import { PageLink } from "../common/links";
 import { Page } from "../common/Page";
+import { SearchBox } from "../common/SearchBox";
 import { Await, Empty, LoadMore } from "../common/states";
+import { useParameter } from "../common/useAddress";
 import type { RuleFieldsFragment } from "../generated/graphql";
 import { useViewer } from "../session/viewer";
 import { deleteRule } from "./deleteRule";
 import { OFFERS, RULES, UPDATE } from "./documents";
 import type { SourceOffer } from "./draft";
-import classes from "./rules.module.css";
 import { RuleSummary } from "./RuleSummary";
 import { Warnings } from "./Warnings";
 import { sourceName } from "./wording";
+import classes from "./rules.module.css";
 
 function Row({ rule, offers }: { rule: RuleFieldsFragment; offers: SourceOffer[] }) {
   const viewer = useViewer();
@@ -78,12 +68,7 @@ function Row({ rule, offers }: { rule: RuleFieldsFragment; offers: SourceOffer[]
 
 export default function RulesPage() {
   const { isAdmin, isEditor } = useViewer();
-  const [params, setParams] = useSearchParams();
-  const search = params.get("q") ?? "";
-  const searchFor = useDebouncedCallback(
-    (q: string) => setParams(q ? { q } : {}, { replace: true }),
-    200,
-  );
+  const [search] = useParameter("q");
   const rules = usePages(RULES, { search }, (it) => it.rules);
   const offers = useData(OFFERS, {});
   const newRule = isEditor && (
@@ -107,17 +92,7 @@ export default function RulesPage() {
       about={`Send the events that you choose to channels and people. ${isAdmin ? "As an admin, you see everyone’s rules." : "You see your own rules."}`}
       actions={!hasNone && newRule}
     >
-      {!hasNone && (
-        <TextInput
-          type="search"
-          aria-label="Search rules"
-          placeholder="Search by name"
-          leftSection={<IconSearch size={16} />}
-          maw={360}
-          defaultValue={search}
-          onChange={(e) => searchFor(e.target.value)}
-        />
-      )}
+      {!hasNone && <SearchBox label="Search rules" size="sm" maw={360} />}
       <Paper withBorder>
         <Await of={offers}>
           {({ ruleSources }) => (

@@ -2,9 +2,9 @@ import { Button, Code, Stack, Tabs, Text } from "@mantine/core";
 import { useState } from "react";
 import { useAction } from "../api/useAction";
 import { PageLink } from "../common/links";
+import { useParameter } from "../common/useAddress";
 import { graphql } from "../generated";
 import { Copyable } from "../settings/parts/Copyable";
-import { useParameter } from "../settings/parts/search";
 import { TOOLS, type ToolKey } from "./commands";
 
 const CREATE_TOKEN = graphql(`

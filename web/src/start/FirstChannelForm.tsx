@@ -1,12 +1,13 @@
 import { Select, SimpleGrid, TextInput } from "@mantine/core";
 import { useAction } from "../api/useAction";
+import { Form } from "../common/forms";
+import { useDraft } from "../common/useDraft";
 import { optionsOf } from "../common/words";
 import type { ChannelKind } from "../generated/graphql";
 import { showSigningSecret } from "../settings/channels/ChannelForm";
 import { DestinationFields } from "../settings/channels/DestinationFields";
 import { CREATE } from "../settings/channels/documents";
 import { inputOf, KINDS, NOWHERE } from "../settings/channels/kinds";
-import { Form, useDraft } from "../settings/parts/forms";
 
 export function FirstChannelForm() {
   const create = useAction(CREATE, { isInForm: true });

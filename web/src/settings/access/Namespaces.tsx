@@ -4,14 +4,17 @@ import { Link } from "react-router";
 import { useAction } from "../../api/useAction";
 import { usePages } from "../../api/useData";
 import { confirm } from "../../common/confirm";
+import { closeForm, Form, openForm } from "../../common/forms";
 import { Section } from "../../common/Page";
+import { AddButton, PagedRows, RowMenu, TitledRow } from "../../common/Rows";
+import { SearchBox } from "../../common/SearchBox";
 import { Empty } from "../../common/states";
+import { useParameter } from "../../common/useAddress";
+import { useDraft } from "../../common/useDraft";
+import { namesOf, some } from "../../common/words";
 import { graphql } from "../../generated";
 import type { SettingsNamespacesQuery } from "../../generated/graphql";
-import { closeDialog, Form, openDialog, useDraft } from "../parts/forms";
 import { OwnerNames } from "../parts/OwnerNames";
-import { AddButton, namesOf, PagedRows, Row, RowMenu, some } from "../parts/Rows";
-import { SearchBox, useParameter } from "../parts/search";
 
 const NAMESPACES = graphql(`
   query SettingsNamespaces($search: String, $after: String) {
@@ -71,7 +74,7 @@ interface Props {
 function NamespaceForm() {
   const create = useAction(CREATE, { isInForm: true });
   const form = useDraft({ name: "" }, create);
-  const save = async () => (await create.run(form.draft)) && closeDialog();
+  const save = async () => (await create.run(form.draft)) && closeForm();
   return (
     <Form of={form} verb="Add namespace" onSubmit={save}>
       <TextInput
@@ -88,8 +91,7 @@ function NamespaceForm() {
 function RestrictionForm({ namespace }: Props) {
   const restrict = useAction(RESTRICT, { isInForm: true });
   const form = useDraft({ ownerNames: namesOf(namespace.owners) }, restrict);
-  const save = async () =>
-    (await restrict.run({ id: namespace.id, ...form.draft })) && closeDialog();
+  const save = async () => (await restrict.run({ id: namespace.id, ...form.draft })) && closeForm();
   return (
     <Form of={form} verb={namespace.isRestricted ? "Save" : "Restrict"} onSubmit={save}>
       <Text size="sm">
@@ -120,7 +122,7 @@ function NamespaceRow({ namespace }: Props) {
     });
 
   return (
-    <Row
+    <TitledRow
       title={name}
       badges={
         isRestricted && (
@@ -134,7 +136,7 @@ function NamespaceRow({ namespace }: Props) {
         <RowMenu name={name}>
           <Menu.Item
             onClick={() =>
-              openDialog("Restrict a namespace", <RestrictionForm namespace={namespace} />)
+              openForm("Restrict a namespace", <RestrictionForm namespace={namespace} />)
             }
           >
             {isRestricted ? "Change who sees it" : "Restrict"}
@@ -157,7 +159,7 @@ export function Namespaces() {
       title="Namespaces"
       about="Parts of the catalog. A restricted one is hidden from all but admins and its owners."
       actions={
-        <AddButton onClick={() => openDialog("New namespace", <NamespaceForm />)}>
+        <AddButton onClick={() => openForm("New namespace", <NamespaceForm />)}>
           New namespace
         </AddButton>
       }

@@ -3,15 +3,17 @@ import { IconKey } from "@tabler/icons-react";
 import { useAction } from "../../api/useAction";
 import { usePages } from "../../api/useData";
 import { confirm } from "../../common/confirm";
+import { openForm } from "../../common/forms";
 import { Section } from "../../common/Page";
+import { AddButton, PagedRows, TitledRow } from "../../common/Rows";
+import { SearchBox } from "../../common/SearchBox";
 import { Empty } from "../../common/states";
 import { Ago, instant } from "../../common/Time";
+import { useParameter } from "../../common/useAddress";
+import { some } from "../../common/words";
 import { graphql } from "../../generated";
 import type { SettingsTokensQuery } from "../../generated/graphql";
 import { useViewer } from "../../session/viewer";
-import { openDialog } from "../parts/forms";
-import { AddButton, PagedRows, Row, some } from "../parts/Rows";
-import { SearchBox, useParameter } from "../parts/search";
 import { IngestionTokenForm, UserTokenForm } from "./tokenForms";
 
 const TOKENS = graphql(`
@@ -69,7 +71,7 @@ function TokenRow({ token }: { token: SettingsTokensQuery["tokens"]["nodes"][num
     });
 
   return (
-    <Row
+    <TitledRow
       title={token.name}
       badges={
         <>
@@ -117,12 +119,12 @@ export function Tokens() {
       actions={
         <>
           <AddButton
-            onClick={() => openDialog("New personal token", <UserTokenForm user={viewer} />)}
+            onClick={() => openForm("New personal token", <UserTokenForm user={viewer} />)}
           >
             Personal token
           </AddButton>
           {viewer.isAdmin && (
-            <AddButton onClick={() => openDialog("New ingestion token", <IngestionTokenForm />)}>
+            <AddButton onClick={() => openForm("New ingestion token", <IngestionTokenForm />)}>
               Ingestion token
             </AddButton>
           )}

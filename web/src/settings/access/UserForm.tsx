@@ -1,11 +1,11 @@
 import { Checkbox, Radio, Stack, TextInput } from "@mantine/core";
 import { useAction } from "../../api/useAction";
-import { humanised, optionsOf } from "../../common/words";
+import { closeForm, Form } from "../../common/forms";
+import { useDraft } from "../../common/useDraft";
+import { humanised, namesOf, optionsOf } from "../../common/words";
 import { graphql } from "../../generated";
 import type { Role, SettingsUserFragment } from "../../generated/graphql";
-import { closeDialog, Form, useDraft } from "../parts/forms";
 import { OwnerNames } from "../parts/OwnerNames";
-import { namesOf } from "../parts/Rows";
 import { Warning } from "../parts/warnings";
 import { invite } from "./invite";
 
@@ -74,10 +74,10 @@ export function UserForm({ user, isViewer }: { user?: SettingsUserFragment; isVi
     const input = { ...given, email: given.email || null };
     if (user) {
       const touched = Object.entries(input).filter(([key]) => key in form.edits);
-      if (await update.run({ id: user.id, input: Object.fromEntries(touched) })) closeDialog();
+      if (await update.run({ id: user.id, input: Object.fromEntries(touched) })) closeForm();
     } else {
       const created = (await create.run({ input }))?.user;
-      if (created) closeDialog();
+      if (created) closeForm();
       if (created && isInvited) await invite(created);
     }
   }

@@ -2,14 +2,15 @@ import { Badge, Menu } from "@mantine/core";
 import { useAction } from "../../api/useAction";
 import { usePages } from "../../api/useData";
 import { confirm } from "../../common/confirm";
+import { openForm } from "../../common/forms";
 import { Section } from "../../common/Page";
-import { humanised } from "../../common/words";
+import { AddButton, PagedRows, RowMenu, TitledRow } from "../../common/Rows";
+import { SearchBox } from "../../common/SearchBox";
+import { useParameter } from "../../common/useAddress";
+import { humanised, namesOf, some } from "../../common/words";
 import { graphql } from "../../generated";
 import type { SettingsUserFragment } from "../../generated/graphql";
 import { useViewer } from "../../session/viewer";
-import { openDialog } from "../parts/forms";
-import { AddButton, namesOf, PagedRows, Row, RowMenu, some } from "../parts/Rows";
-import { SearchBox, useParameter } from "../parts/search";
 import { invite } from "./invite";
 import { UserTokenForm } from "./tokenForms";
 import { UPDATE, UserForm } from "./UserForm";
@@ -43,7 +44,7 @@ function UserRow({ user }: { user: SettingsUserFragment }) {
     });
 
   return (
-    <Row
+    <TitledRow
       title={user.name}
       badges={
         <>
@@ -60,7 +61,7 @@ function UserRow({ user }: { user: SettingsUserFragment }) {
       actions={
         <RowMenu name={user.name}>
           <Menu.Item
-            onClick={() => openDialog("Edit user", <UserForm user={user} isViewer={isViewer} />)}
+            onClick={() => openForm("Edit user", <UserForm user={user} isViewer={isViewer} />)}
           >
             Edit
           </Menu.Item>
@@ -70,7 +71,7 @@ function UserRow({ user }: { user: SettingsUserFragment }) {
                 {user.hasPassword ? "Password reset link" : "Invitation link"}
               </Menu.Item>
               <Menu.Item
-                onClick={() => openDialog("New personal token", <UserTokenForm user={user} />)}
+                onClick={() => openForm("New personal token", <UserTokenForm user={user} />)}
               >
                 New personal token
               </Menu.Item>
@@ -96,7 +97,7 @@ export function Users() {
     <Section
       title="Users"
       about="Who signs in. The owners that a user acts for decide what is theirs in the queue."
-      actions={<AddButton onClick={() => openDialog("New user", <UserForm />)}>New user</AddButton>}
+      actions={<AddButton onClick={() => openForm("New user", <UserForm />)}>New user</AddButton>}
     >
       <SearchBox label="Search users" />
       <PagedRows of={users} isFiltered={!!search} empty={null}>

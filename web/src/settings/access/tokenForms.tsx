@@ -1,11 +1,12 @@
 import { Autocomplete, Select, TagsInput, Text, TextInput } from "@mantine/core";
 import { useAction } from "../../api/useAction";
 import { useData } from "../../api/useData";
+import { closeForm, Form } from "../../common/forms";
+import { useDraft } from "../../common/useDraft";
+import { namesOf } from "../../common/words";
 import { graphql } from "../../generated";
 import { showOnce } from "../parts/Copyable";
-import { closeDialog, Form, useDraft } from "../parts/forms";
 import { NamespacePicker } from "../parts/NamespacePicker";
-import { namesOf } from "../parts/Rows";
 
 const CREATE_FOR_USER = graphql(`
   mutation SettingsUserTokenCreate($userId: ID!, $name: String!, $expiresAt: DateTime) {
@@ -58,7 +59,7 @@ function expiryAfter(days: string): string | null {
 
 function showToken(text: string | null | undefined) {
   if (!text) return;
-  closeDialog();
+  closeForm();
   showOnce({
     title: "The new token",
     about: "Send it as a Bearer token, or give it to the tocsin command as TOCSIN_TOKEN.",

@@ -8,13 +8,13 @@ import {
   TextInput,
 } from "@mantine/core";
 import { announce, useAction } from "../../api/useAction";
+import { closeForm, Form } from "../../common/forms";
 import { NamedPicker } from "../../common/NamedPicker";
-import { optionsOf } from "../../common/words";
+import { useDraft, type Typed } from "../../common/useDraft";
+import { namesOf, optionsOf } from "../../common/words";
 import type { SettingsChannelFragment, Severity } from "../../generated/graphql";
 import { showOnce } from "../parts/Copyable";
-import { closeDialog, Form, useDraft, type Typed } from "../parts/forms";
 import { OwnerNames } from "../parts/OwnerNames";
-import { namesOf } from "../parts/Rows";
 import { DestinationFields } from "./DestinationFields";
 import { CREATE, UPDATE } from "./documents";
 import { inputOf, KINDS, NOWHERE } from "./kinds";
@@ -69,11 +69,11 @@ export function ChannelForm({ channel }: { channel?: SettingsChannelFragment }) 
         ...(!hasDestination && { destination: null }),
       };
       if (!(await update.run({ id: channel.id, input: change }))) return;
-      closeDialog();
+      closeForm();
       announce("The channel is saved.");
     } else {
       const created = await create.run({ input });
-      if (created) closeDialog();
+      if (created) closeForm();
       if (created?.signingSecret) showSigningSecret(created.signingSecret);
     }
   }

@@ -2,9 +2,9 @@ import { Menu } from "@mantine/core";
 import { Link } from "react-router";
 import { useAction } from "../../api/useAction";
 import { confirm } from "../../common/confirm";
+import { openForm } from "../../common/forms";
+import { RowMenu } from "../../common/Rows";
 import type { SettingsChannelFragment } from "../../generated/graphql";
-import { openDialog } from "../parts/forms";
-import { RowMenu } from "../parts/Rows";
 import { ChannelForm, showSigningSecret } from "./ChannelForm";
 import { DELETE, ROTATE, UPDATE } from "./documents";
 import { EscalationForm } from "./EscalationForm";
@@ -47,13 +47,11 @@ export function ChannelMenu({ channel }: { channel: SettingsChannelFragment }) {
 
   return (
     <RowMenu name={name}>
-      <Menu.Item
-        onClick={() => openDialog("Edit channel", <ChannelForm channel={channel} />, "lg")}
-      >
+      <Menu.Item onClick={() => openForm("Edit channel", <ChannelForm channel={channel} />, "lg")}>
         Edit
       </Menu.Item>
       {kind !== "WEBHOOK" && kind !== "ODD_WEBHOOK" && (
-        <Menu.Item onClick={() => openDialog("Escalation", <EscalationForm channel={channel} />)}>
+        <Menu.Item onClick={() => openForm("Escalation", <EscalationForm channel={channel} />)}>
           Escalation
         </Menu.Item>
       )}

@@ -2,10 +2,10 @@ import { Alert, Badge, Button, Text } from "@mantine/core";
 import { useState } from "react";
 import { useAction } from "../../api/useAction";
 import { PageLink } from "../../common/links";
+import { TitledRow } from "../../common/Rows";
 import { Ago } from "../../common/Time";
-import { counted, duration, humanised } from "../../common/words";
+import { counted, duration, humanised, namesOf, some } from "../../common/words";
 import type { SettingsChannelFragment, SettingsChannelTestMutation } from "../../generated/graphql";
-import { namesOf, Row, some } from "../parts/Rows";
 import { THRESHOLDS } from "./ChannelForm";
 import { ChannelMenu } from "./ChannelMenu";
 import { TEST } from "./documents";
@@ -50,7 +50,7 @@ export function ChannelRow({ channel }: { channel: SettingsChannelFragment }) {
   }
 
   return (
-    <Row
+    <TitledRow
       title={channel.name}
       badges={
         <>
@@ -94,6 +94,6 @@ export function ChannelRow({ channel }: { channel: SettingsChannelFragment }) {
             : "The test was delivered."}
         </Alert>
       )}
-    </Row>
+    </TitledRow>
   );
 }

@@ -1,12 +1,13 @@
 import { IconSend } from "@tabler/icons-react";
 import { usePages } from "../../api/useData";
+import { openForm } from "../../common/forms";
 import { Section } from "../../common/Page";
+import { AddButton, PagedRows } from "../../common/Rows";
+import { SearchBox } from "../../common/SearchBox";
 import { Empty } from "../../common/states";
+import { useParameter } from "../../common/useAddress";
+import { usePolling } from "../../common/usePolling";
 import { graphql } from "../../generated";
-import { openDialog } from "../parts/forms";
-import { AddButton, PagedRows } from "../parts/Rows";
-import { SearchBox, useParameter } from "../parts/search";
-import { usePolling } from "../parts/usePolling";
 import { UnlessSending, Warning } from "../parts/warnings";
 import { ChannelForm } from "./ChannelForm";
 import { ChannelRow } from "./ChannelRow";
@@ -35,7 +36,7 @@ export function Channels() {
       title="Channels"
       about="Where Tocsin sends alerts. A default channel hears of all of them."
       actions={
-        <AddButton onClick={() => openDialog("New channel", <ChannelForm />, "lg")}>
+        <AddButton onClick={() => openForm("New channel", <ChannelForm />, "lg")}>
           New channel
         </AddButton>
       }

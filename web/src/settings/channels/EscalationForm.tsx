@@ -1,9 +1,10 @@
 import { NumberInput, Text } from "@mantine/core";
 import { useAction } from "../../api/useAction";
+import { closeForm, Form } from "../../common/forms";
+import { NamedSelect } from "../../common/NamedPicker";
+import { useDraft, type Typed } from "../../common/useDraft";
 import { graphql } from "../../generated";
 import type { SettingsChannelFragment } from "../../generated/graphql";
-import { closeDialog, Form, useDraft, type Typed } from "../parts/forms";
-import { ChannelPicker } from "./ChannelPicker";
 
 const WEEK_IN_MINUTES = 7 * 24 * 60;
 
@@ -31,7 +32,7 @@ export function EscalationForm({ channel }: { channel: SettingsChannelFragment }
 
   async function save() {
     const to = channelId ? { channelId, afterMinutes: Number(afterMinutes) } : null;
-    if (await set.run({ id: channel.id, to })) closeDialog();
+    if (await set.run({ id: channel.id, to })) closeForm();
   }
 
   return (
@@ -40,7 +41,9 @@ export function EscalationForm({ channel }: { channel: SettingsChannelFragment }
         When <b>{channel.name}</b> is told of an incident and nobody acknowledges it in time,
         another channel is told.
       </Text>
-      <ChannelPicker
+      <NamedSelect
+        listing="channels"
+        clearable
         label="Escalate to"
         placeholder="Nowhere"
         except={channel.id}

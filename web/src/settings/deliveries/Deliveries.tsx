@@ -3,15 +3,16 @@ import { IconListCheck } from "@tabler/icons-react";
 import { announce, useAction } from "../../api/useAction";
 import { useData, usePages } from "../../api/useData";
 import { confirm } from "../../common/confirm";
+import { NamedSelect } from "../../common/NamedPicker";
 import { Section } from "../../common/Page";
+import { PagedRows } from "../../common/Rows";
+import { SearchBox } from "../../common/SearchBox";
 import { Empty } from "../../common/states";
+import { useParameter } from "../../common/useAddress";
+import { usePolling } from "../../common/usePolling";
 import { counted, humanised, optionsOf } from "../../common/words";
 import { graphql } from "../../generated";
 import { DeliveryFailure, DeliveryStatus } from "../../generated/graphql";
-import { ChannelPicker } from "../channels/ChannelPicker";
-import { PagedRows } from "../parts/Rows";
-import { SearchBox, useParameter } from "../parts/search";
-import { usePolling } from "../parts/usePolling";
 import { UnlessSending } from "../parts/warnings";
 import { DeliveryRow, STATUSES } from "./DeliveryRow";
 
@@ -104,7 +105,9 @@ export function Deliveries() {
           value={status ?? "ALL"}
           onChange={(chosen) => setStatus(chosen === "ALL" ? null : chosen)}
         />
-        <ChannelPicker
+        <NamedSelect
+          listing="channels"
+          clearable
           size="xs"
           flex="1 1 9rem"
           aria-label="Channel"

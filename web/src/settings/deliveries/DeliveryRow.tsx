@@ -5,12 +5,12 @@ import { announce, useAction } from "../../api/useAction";
 import { useData } from "../../api/useData";
 import { confirm } from "../../common/confirm";
 import { PageLink } from "../../common/links";
+import { TitledRow } from "../../common/Rows";
 import { Await } from "../../common/states";
 import { Ago, Instant } from "../../common/Time";
 import { counted, humanised } from "../../common/words";
 import { graphql } from "../../generated";
 import type { DeliveryStatus, SettingsDeliveryFragment } from "../../generated/graphql";
-import { Row } from "../parts/Rows";
 
 graphql(`
   fragment SettingsDelivery on Delivery {
@@ -116,7 +116,7 @@ export function DeliveryRow({ delivery }: { delivery: SettingsDeliveryFragment }
     });
 
   return (
-    <Row
+    <TitledRow
       title={alert ? <PageLink to={`/alerts/${alert.id}`}>{sentence}</PageLink> : sentence}
       badges={
         <Badge color={COLORS[status]}>
@@ -157,6 +157,6 @@ export function DeliveryRow({ delivery }: { delivery: SettingsDeliveryFragment }
       }
     >
       {isOpen && <Attempts delivery={delivery} />}
-    </Row>
+    </TitledRow>
   );
 }

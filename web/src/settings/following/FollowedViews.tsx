@@ -4,11 +4,11 @@ import { useAction } from "../../api/useAction";
 import { useData } from "../../api/useData";
 import { PageLink } from "../../common/links";
 import { Section } from "../../common/Page";
+import { Rows, TitledRow } from "../../common/Rows";
 import { Await } from "../../common/states";
 import { graphql } from "../../generated";
 import type { AlertView } from "../../generated/graphql";
 import { useViewer } from "../../session/viewer";
-import { Row, Rows } from "../parts/Rows";
 import { UnlessMailing, UnlessSending, Warning } from "../parts/warnings";
 
 const FOLLOWED = graphql(`
@@ -76,7 +76,7 @@ function ViewRow({ view, title, about, isLive, digestHour }: Props) {
   }
 
   return (
-    <Row
+    <TitledRow
       title={title}
       facts={[about, view !== "ALL" && !owners.length && "Empty until you act for an owner"]}
       actions={

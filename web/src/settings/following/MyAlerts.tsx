@@ -2,10 +2,11 @@ import { IconBell } from "@tabler/icons-react";
 import { usePages } from "../../api/useData";
 import { PageLink } from "../../common/links";
 import { Section } from "../../common/Page";
+import { PagedRows } from "../../common/Rows";
+import { SearchBox } from "../../common/SearchBox";
 import { Empty } from "../../common/states";
+import { useParameter } from "../../common/useAddress";
 import { graphql } from "../../generated";
-import { PagedRows } from "../parts/Rows";
-import { SearchBox, useParameter } from "../parts/search";
 import { FollowedViews } from "./FollowedViews";
 import { RecipientRow } from "./RecipientRow";
 

@@ -3,12 +3,13 @@ import { useState } from "react";
 import type { Refusal } from "../../api/requests";
 import { announceRefusals } from "../../api/useAction";
 import { confirm } from "../../common/confirm";
+import { closeForm, Form, openForm } from "../../common/forms";
 import { EntityLink, nameOf } from "../../common/links";
+import { RowMenu, TitledRow } from "../../common/Rows";
+import { useDraft, type Typed } from "../../common/useDraft";
 import { humanised, number } from "../../common/words";
 import { graphql } from "../../generated";
 import type { RecipientScope, SettingsRecipientFragment } from "../../generated/graphql";
-import { closeDialog, Form, openDialog, useDraft, type Typed } from "../parts/forms";
-import { Row, RowMenu } from "../parts/Rows";
 import { rewriteRow } from "./rewriteRow";
 
 graphql(`
@@ -54,7 +55,7 @@ function ScopesForm({ row }: { row: SettingsRecipientFragment }) {
     setAction({ isRunning: true, refusals: [] });
     const refusals = await rewriteRow(row, { scopes, minimumDrop: Number(minimumDrop) || null });
     setAction({ isRunning: false, refusals });
-    if (!refusals.length) closeDialog();
+    if (!refusals.length) closeForm();
   }
 
   return (
@@ -102,7 +103,7 @@ export function RecipientRow({ row, isOwn }: { row: SettingsRecipientFragment; i
     });
 
   return (
-    <Row
+    <TitledRow
       title={
         isOwn ? (
           <EntityLink entity={row.entity} />
@@ -125,7 +126,7 @@ export function RecipientRow({ row, isOwn }: { row: SettingsRecipientFragment; i
       ]}
       actions={
         <RowMenu name={isOwn ? entityName : `${row.name} on ${entityName}`}>
-          <Menu.Item onClick={() => openDialog("Change scopes", <ScopesForm row={row} />)}>
+          <Menu.Item onClick={() => openForm("Change scopes", <ScopesForm row={row} />)}>
             Change scopes
           </Menu.Item>
           <Menu.Item c="var(--mantine-color-error)" onClick={remove}>

@@ -1,8 +1,9 @@
 import { Text, TextInput } from "@mantine/core";
 import { announce, useAction } from "../../api/useAction";
+import { Form } from "../../common/forms";
+import { useDraft } from "../../common/useDraft";
 import { graphql } from "../../generated";
 import type { SettingsAddressFragment } from "../../generated/graphql";
-import { Form, useDraft } from "../parts/forms";
 
 graphql(`
   fragment SettingsAddress on Settings {
@@ -46,7 +47,7 @@ export function AddressForm({ settings }: { settings: SettingsAddressFragment })
       verb="Save address"
       onSubmit={save}
       isInline
-      isSaved={settings.isBaseUrlChosen && form.draft.baseUrl === settings.baseUrl}
+      isDisabled={settings.isBaseUrlChosen && form.draft.baseUrl === settings.baseUrl}
     >
       <TextInput
         label="Address"

@@ -1,8 +1,9 @@
 import { NumberInput, SimpleGrid, Stack, Switch } from "@mantine/core";
 import { announce, useAction } from "../../api/useAction";
+import { Form } from "../../common/forms";
+import { useDraft, type Typed } from "../../common/useDraft";
 import { graphql } from "../../generated";
 import type { SettingsDetectionFragment } from "../../generated/graphql";
-import { Form, useDraft, type Typed } from "../parts/forms";
 import { UPDATE } from "./AddressForm";
 
 graphql(`
@@ -43,7 +44,7 @@ export function DetectionForm({ settings }: { settings: SettingsDetectionFragmen
   }
 
   return (
-    <Form of={form} verb="Save settings" onSubmit={save} isInline isSaved={!changes.length}>
+    <Form of={form} verb="Save settings" onSubmit={save} isInline isDisabled={!changes.length}>
       <SimpleGrid cols={{ base: 1, md: 2 }} spacing="lg">
         <Stack gap="sm">
           <Switch

@@ -1,11 +1,12 @@
 import { Badge, Button, TextInput } from "@mantine/core";
 import { useAction } from "../../api/useAction";
 import { confirm } from "../../common/confirm";
+import { closeForm, Form, openForm } from "../../common/forms";
 import { Section } from "../../common/Page";
+import { Rows, TitledRow } from "../../common/Rows";
+import { useDraft } from "../../common/useDraft";
 import { graphql } from "../../generated";
 import type { SettingsGeneralQuery } from "../../generated/graphql";
-import { closeDialog, Form, openDialog, useDraft } from "../parts/forms";
-import { Row, Rows } from "../parts/Rows";
 
 type Environment = SettingsGeneralQuery["environments"][number];
 
@@ -33,7 +34,7 @@ const RESUME = graphql(`
 function PauseForm() {
   const pause = useAction(PAUSE, { isInForm: true });
   const form = useDraft({ name: "" }, pause);
-  const save = async () => (await pause.run(form.draft)) && closeDialog();
+  const save = async () => (await pause.run(form.draft)) && closeForm();
   return (
     <Form of={form} verb="Pause" onSubmit={save}>
       <TextInput
@@ -67,7 +68,7 @@ function EnvironmentRow({ name, isPaused }: Environment) {
           },
     );
   return (
-    <Row
+    <TitledRow
       title={name}
       badges={
         <Badge color={isPaused ? "yellow" : "green"}>{isPaused ? "Paused" : "Notifying"}</Badge>
@@ -92,7 +93,7 @@ export function Environments({ environments }: { environments: Environment[] }) 
         <Button
           variant="default"
           size="xs"
-          onClick={() => openDialog("Pause an environment", <PauseForm />)}
+          onClick={() => openForm("Pause an environment", <PauseForm />)}
         >
           Pause another
         </Button>

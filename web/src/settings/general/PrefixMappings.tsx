@@ -1,10 +1,11 @@
 import { Button, TextInput } from "@mantine/core";
 import { useAction } from "../../api/useAction";
 import { confirm } from "../../common/confirm";
+import { closeForm, Form, openForm } from "../../common/forms";
 import { Section } from "../../common/Page";
+import { Rows, TitledRow } from "../../common/Rows";
+import { useDraft } from "../../common/useDraft";
 import { graphql } from "../../generated";
-import { closeDialog, Form, openDialog, useDraft } from "../parts/forms";
-import { Row, Rows } from "../parts/Rows";
 import { Warning } from "../parts/warnings";
 
 const MAP = graphql(`
@@ -21,7 +22,7 @@ const MAP = graphql(`
 function MappingForm() {
   const map = useAction(MAP, { isInForm: true });
   const form = useDraft({ prefix: "", replacement: "" }, map);
-  const save = async () => (await map.run(form.draft)) && closeDialog();
+  const save = async () => (await map.run(form.draft)) && closeForm();
   return (
     <Form of={form} verb="Map and merge" onSubmit={save}>
       <TextInput
@@ -66,7 +67,7 @@ export function PrefixMappings({
         <Button
           variant="default"
           size="xs"
-          onClick={() => openDialog("New prefix mapping", <MappingForm />)}
+          onClick={() => openForm("New prefix mapping", <MappingForm />)}
         >
           New mapping
         </Button>
@@ -75,7 +76,7 @@ export function PrefixMappings({
       {mappings.length > 0 && (
         <Rows>
           {mappings.map(({ prefix, replacement }) => (
-            <Row
+            <TitledRow
               key={prefix}
               title={prefix}
               facts={[`Also known with ${replacement}`]}

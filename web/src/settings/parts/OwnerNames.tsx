@@ -1,7 +1,7 @@
 import { TagsInput, type TagsInputProps } from "@mantine/core";
 import { useState } from "react";
 import { useNamed } from "../../common/NamedPicker";
-import { namesOf } from "./Rows";
+import { namesOf } from "../../common/words";
 
 /** By name, so that an owner can be given before anything has reported it. */
 export function OwnerNames(props: TagsInputProps) {

@@ -2,11 +2,11 @@ import { Badge } from "@mantine/core";
 import { IconCircleCheck } from "@tabler/icons-react";
 import { usePages } from "../../api/useData";
 import { Section } from "../../common/Page";
+import { PagedRows, TitledRow } from "../../common/Rows";
 import { Empty } from "../../common/states";
 import { Ago } from "../../common/Time";
 import { counted } from "../../common/words";
 import { graphql } from "../../generated";
-import { PagedRows, Row } from "../parts/Rows";
 
 const PROBLEMS = graphql(`
   query SettingsIngestionProblems($after: String) {
@@ -41,7 +41,7 @@ export function IngestionProblems() {
     >
       <PagedRows of={problems} empty={<Empty icon={IconCircleCheck} title="No problems" />}>
         {(problem, n) => (
-          <Row
+          <TitledRow
             key={n}
             title={problem.message}
             badges={

@@ -7,9 +7,10 @@ import {
   TextInput,
 } from "@mantine/core";
 import { useAction } from "../../api/useAction";
+import { closeForm, Form } from "../../common/forms";
+import { useDraft, type Typed } from "../../common/useDraft";
 import { graphql } from "../../generated";
 import type { SettingsSourceFragment } from "../../generated/graphql";
-import { closeDialog, Form, useDraft, type Typed } from "../parts/forms";
 
 const DAY_IN_MINUTES = 24 * 60;
 
@@ -55,7 +56,7 @@ export function PollForm({ source }: { source?: SettingsSourceFragment }) {
       intervalSeconds: Math.round(Number(minutes) * 60),
       credentials: secret ? given : null,
     };
-    if (await set.run({ input })) closeDialog();
+    if (await set.run({ input })) closeForm();
   }
 
   return (

@@ -2,12 +2,12 @@ import { Badge, Menu, Text } from "@mantine/core";
 import { Link } from "react-router";
 import { useAction } from "../../api/useAction";
 import { confirm } from "../../common/confirm";
+import { openForm } from "../../common/forms";
+import { RowMenu, TitledRow } from "../../common/Rows";
 import { Ago } from "../../common/Time";
 import { counted, duration, humanised } from "../../common/words";
 import { graphql } from "../../generated";
 import type { SettingsSourceFragment } from "../../generated/graphql";
-import { openDialog } from "../parts/forms";
-import { Row, RowMenu } from "../parts/Rows";
 import { PollForm } from "./PollForm";
 import { HeartbeatForm, PlacementForm } from "./sourceForms";
 
@@ -99,7 +99,7 @@ export function SourceRow({ source }: { source: SettingsSourceFragment }) {
     });
 
   return (
-    <Row
+    <TitledRow
       title={name}
       badges={
         <>
@@ -120,11 +120,11 @@ export function SourceRow({ source }: { source: SettingsSourceFragment }) {
       note={<State source={source} />}
       actions={
         <RowMenu name={name}>
-          <Menu.Item onClick={() => openDialog("Heartbeat", <HeartbeatForm source={source} />)}>
+          <Menu.Item onClick={() => openForm("Heartbeat", <HeartbeatForm source={source} />)}>
             Heartbeat
           </Menu.Item>
           <Menu.Item
-            onClick={() => openDialog("Move to a namespace", <PlacementForm source={source} />)}
+            onClick={() => openForm("Move to a namespace", <PlacementForm source={source} />)}
           >
             Move to a namespace
           </Menu.Item>
@@ -135,9 +135,7 @@ export function SourceRow({ source }: { source: SettingsSourceFragment }) {
             <>
               <Menu.Divider />
               <Menu.Item onClick={() => pollNow.run({ id })}>Poll now</Menu.Item>
-              <Menu.Item
-                onClick={() => openDialog("Change the poll", <PollForm source={source} />)}
-              >
+              <Menu.Item onClick={() => openForm("Change the poll", <PollForm source={source} />)}>
                 Change the poll
               </Menu.Item>
               <Menu.Item c="var(--mantine-color-error)" onClick={stopPolling}>

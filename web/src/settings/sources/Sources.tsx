@@ -1,14 +1,15 @@
 import { Button } from "@mantine/core";
 import { IconDatabase } from "@tabler/icons-react";
 import { usePages } from "../../api/useData";
+import { openForm } from "../../common/forms";
 import { PageLink } from "../../common/links";
 import { Section } from "../../common/Page";
+import { AddButton, PagedRows } from "../../common/Rows";
+import { SearchBox } from "../../common/SearchBox";
 import { Empty } from "../../common/states";
+import { useParameter } from "../../common/useAddress";
+import { usePolling } from "../../common/usePolling";
 import { graphql } from "../../generated";
-import { openDialog } from "../parts/forms";
-import { AddButton, PagedRows } from "../parts/Rows";
-import { SearchBox, useParameter } from "../parts/search";
-import { usePolling } from "../parts/usePolling";
 import { IngestionProblems } from "./IngestionProblems";
 import { PollForm } from "./PollForm";
 import { SourceForm } from "./sourceForms";
@@ -47,13 +48,11 @@ export function Sources() {
             <Button
               variant="default"
               size="xs"
-              onClick={() => openDialog("Poll an Airflow", <PollForm />)}
+              onClick={() => openForm("Poll an Airflow", <PollForm />)}
             >
               Poll an Airflow
             </Button>
-            <AddButton onClick={() => openDialog("New source", <SourceForm />)}>
-              New source
-            </AddButton>
+            <AddButton onClick={() => openForm("New source", <SourceForm />)}>New source</AddButton>
           </>
         }
       >

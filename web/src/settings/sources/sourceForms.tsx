@@ -1,8 +1,9 @@
 import { NumberInput, Text, TextInput } from "@mantine/core";
 import { useAction } from "../../api/useAction";
+import { closeForm, Form } from "../../common/forms";
+import { useDraft, type Typed } from "../../common/useDraft";
 import { graphql } from "../../generated";
 import type { SettingsSourceFragment } from "../../generated/graphql";
-import { closeDialog, Form, useDraft, type Typed } from "../parts/forms";
 import { NamespacePicker } from "../parts/NamespacePicker";
 
 const YEAR_IN_MINUTES = 365 * 24 * 60;
@@ -49,7 +50,7 @@ export function SourceForm() {
 
   async function save() {
     const input = { ...form.draft, description: form.draft.description || null };
-    if (await create.run({ input })) closeDialog();
+    if (await create.run({ input })) closeForm();
   }
 
   return (
@@ -79,7 +80,7 @@ export function HeartbeatForm({ source }: { source: SettingsSourceFragment }) {
 
   async function save() {
     const seconds = Math.round(Number(form.draft.minutes) * 60) || null;
-    if (await set.run({ id: source.id, seconds })) closeDialog();
+    if (await set.run({ id: source.id, seconds })) closeForm();
   }
 
   return (
@@ -107,7 +108,7 @@ export function PlacementForm({ source }: { source: SettingsSourceFragment }) {
   const form = useDraft({ namespaceId: source.namespace?.id ?? null }, move);
 
   async function save() {
-    if (await move.run({ id: source.id, ...form.draft })) closeDialog();
+    if (await move.run({ id: source.id, ...form.draft })) closeForm();
   }
 
   return (

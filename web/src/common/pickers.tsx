@@ -2,8 +2,8 @@ import { Select, type SelectProps } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { useState } from "react";
 import { useData } from "../api/useData";
-import { nameOf } from "../common/links";
-import { humanised } from "../common/words";
+import { nameOf } from "./links";
+import { humanised } from "./words";
 import { graphql } from "../generated";
 import { nodeOf } from "./nodes";
 
@@ -28,6 +28,10 @@ const ENTITIES = graphql(`
 export interface Choice {
   value: string;
   label: string;
+}
+
+export function choiceOf({ id, name }: { id: string; name: string }): Choice {
+  return { value: id, label: name };
 }
 
 type PickerProps = Omit<SelectProps, "data">;

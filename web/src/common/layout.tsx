@@ -1,14 +1,6 @@
-import { Group, Text } from "@mantine/core";
+import { Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import classes from "./layout.module.css";
-
-const TITLE_LENGTH = 110;
-
-/** A heading must leave room on a phone's first screen for what follows. */
-export function shortened(text: string, length = TITLE_LENGTH): string {
-  const letters = [...text];
-  return letters.length > length ? `${letters.slice(0, length).join("")}…` : text;
-}
 
 /** Side by side where there is room, else one after the other. */
 export function Columns({ main, side }: { main: ReactNode; side: ReactNode }) {
@@ -32,30 +24,6 @@ export function Fact({ name, children }: { name: string; children: ReactNode }) 
       <dd>{children}</dd>
     </>
   ) : null;
-}
-
-export function Rows({ children }: { children: ReactNode }) {
-  return <ul className={classes.rows}>{children}</ul>;
-}
-
-interface RowProps {
-  before?: ReactNode;
-  after?: ReactNode;
-  children: ReactNode;
-}
-
-export function Row({ before, after, children }: RowProps) {
-  return (
-    <li>
-      {before}
-      <div className={classes.body}>{children}</div>
-      {after && (
-        <Group gap="xs" justify="flex-end" className={classes.after}>
-          {after}
-        </Group>
-      )}
-    </li>
-  );
 }
 
 export function Aside({ children }: { children: ReactNode }) {
@@ -93,11 +61,4 @@ export function joined(parts: ReactNode[], separator = " · "): ReactNode {
       {part}
     </span>
   ));
-}
-
-export function namesOf(things: { name: string }[]): string {
-  return things
-    .map((each) => each.name)
-    .sort((a, b) => a.localeCompare(b))
-    .join(", ");
 }

@@ -1,5 +1,5 @@
 import { useEffect } from "react";
-import { refresh } from "../../api/client";
+import { refresh } from "../api/client";
 
 /** For what no subscription reports, such as deliveries and health. Null stops it. */
 export function usePolling(seconds: number | null) {

@@ -1,15 +1,33 @@
 import { ActionIcon, Box, Button, Group, Menu, Text } from "@mantine/core";
 import { IconDots, IconPlus, IconSearchOff } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import type { Pages } from "../../api/useData";
-import { Await, Empty, LoadMore, Problem } from "../../common/states";
-import { counted } from "../../common/words";
+import type { Pages } from "../api/useData";
+import { joined } from "./layout";
+import { Await, Empty, LoadMore, Problem } from "./states";
 import classes from "./Rows.module.css";
-
-const MOST_NAMES = 4;
 
 export function Rows({ children }: { children: ReactNode }) {
   return <ul className={classes.rows}>{children}</ul>;
+}
+
+interface RowProps {
+  before?: ReactNode;
+  after?: ReactNode;
+  children: ReactNode;
+}
+
+export function Row({ before, after, children }: RowProps) {
+  return (
+    <li>
+      {before}
+      <div className={classes.body}>{children}</div>
+      {after && (
+        <Group gap="xs" justify="flex-end" className={classes.after}>
+          {after}
+        </Group>
+      )}
+    </li>
+  );
 }
 
 interface PagedProps<Node> {
@@ -34,7 +52,7 @@ export function PagedRows<Node>({ of, empty, isFiltered, children }: PagedProps<
   );
 }
 
-interface RowProps {
+interface TitledProps {
   title: ReactNode;
   badges?: ReactNode;
   /** One line beneath the title. Those that are false or empty are left out. */
@@ -45,9 +63,9 @@ interface RowProps {
   children?: ReactNode;
 }
 
-export function Row({ title, badges, facts = [], note, actions, children }: RowProps) {
+export function TitledRow({ title, badges, facts = [], note, actions, children }: TitledProps) {
   return (
-    <li className={classes.row}>
+    <li className={classes.titled}>
       <Group gap="xs">
         <Box flex="1 1 13rem" miw={0}>
           <Group gap={8} style={{ rowGap: 2 }}>
@@ -56,8 +74,8 @@ export function Row({ title, badges, facts = [], note, actions, children }: RowP
             </Text>
             {badges}
           </Group>
-          <Text size="xs" c="dimmed" mt={2} className={classes.facts}>
-            {facts.map((fact, n) => (fact ? <span key={n}>{fact}</span> : null))}
+          <Text size="xs" c="dimmed" mt={2}>
+            {joined(facts)}
           </Text>
           {note}
         </Box>
@@ -87,14 +105,4 @@ export function AddButton({ onClick, children }: { onClick: () => void; children
       {children}
     </Button>
   );
-}
-
-export function namesOf(things: { name: string }[]): string[] {
-  return things.map((it) => it.name);
-}
-
-/** The first few, and how many more. */
-export function some(names: string[]): string {
-  const rest = names.length - MOST_NAMES;
-  return names.slice(0, MOST_NAMES).join(", ") + (rest > 0 ? ` and ${counted(rest, "other")}` : "");
 }
