@@ -194,3 +194,7 @@ async def test_markup_stays_text_on_every_tab(admin, browse):
             await tab.sees(MARKUP, tab.get_by_role("tabpanel", name=each))
             await tab.shows_markup_as_text()
         await tab.is_accessible(f"markup-{name}")
+    await admin.do("entityDelete", id=await admin.id_of("evil"))
+    await tab.button("Restore").click()
+    await tab.button("Restore", tab.dialog).click()
+    await expect(tab.button("Halt")).to_be_visible()

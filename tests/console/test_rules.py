@@ -90,6 +90,9 @@ async def test_a_rule_is_built_beside_its_backtest_then_turned_off_and_deleted(n
     await tab.shows_markup_as_text()
     await tab.is_accessible("rule-built")
     await tab.choose("When", "Weekdays at 09:00")
+    await tab.get_by_role("link", name="Queue").click()
+    await tab.sees("Leave without saving?")
+    await tab.button("Cancel", tab.dialog).click()
     await tab.button("Save rule").click()
 
     await tab.sees("from 2 failures in a row")

@@ -85,7 +85,7 @@ async def test_an_admin_manages_access_sources_and_the_installation(polling, bro
     await pick(tab, "Namespace", "Payroll")
     await submit(tab, "Move")
     await expect(row(tab, "Airflow")).to_contain_text(
-        "which is restrictedExpected every 1 h 30 min"
+        "which is restricted · Expected every 1 h 30 min"
     )
     await tab.button("Poll an Airflow").click()
     await fill(tab, {"Airflow's address": polling.airflow.url, "OpenLineage namespace": "etl"})

@@ -59,6 +59,9 @@ const LOOKS: [RegExp, Icon, string][] = [
   [/RESULT|RAN/, IconPlayerPlay, "gray"],
 ];
 
+/** Their sentence is the alert's, which is also that of the run or the change that raised it. */
+const REPEATING_THEIR_CAUSE = /^(ALERT_(OPENED|RECURRED|ESCALATED|UPDATED|DELETED)|FAILURE_HELD)$/;
+
 function Mark({ kind }: { kind: ActivityKind }) {
   const [, Shown = IconPencil, color = "gray"] = LOOKS.find(([it]) => it.test(kind)) ?? [];
   return (
@@ -77,9 +80,16 @@ interface Props {
 export function ActivityRow({ activity, hereId }: Props) {
   const { entity, alert, incident, findings, decision } = activity;
   const [isExplained, setIsExplained] = useState(false);
+  const kind = humanised(activity.kind);
+  const isLedByKind = REPEATING_THEIR_CAUSE.test(activity.kind);
   return (
     <Row before={<Mark kind={activity.kind} />} after={<Ago at={activity.at} />}>
       <Text size="sm" lineClamp={4}>
+        {isLedByKind && (
+          <Text span inherit fw={600}>
+            {kind}:{" "}
+          </Text>
+        )}
         {activity.summary}{" "}
         {activity.isHeld && (
           <Badge component="span" color="violet">
@@ -89,7 +99,7 @@ export function ActivityRow({ activity, hereId }: Props) {
       </Text>
       <Aside>
         {joined([
-          humanised(activity.kind),
+          !isLedByKind && kind,
           <Instant at={activity.at} />,
           activity.actor && `by ${activity.actor.name}`,
           entity && entity.id !== hereId && <EntityLink entity={entity} />,

@@ -1,11 +1,13 @@
 import { Badge, Button, Text } from "@mantine/core";
 import { useState } from "react";
 import { Aside, joined, Nothing } from "../common/layout";
+import { PageLink } from "../common/links";
 import { Row, Rows } from "../common/Rows";
 import { Instant } from "../common/Time";
 import { counted, humanised, number } from "../common/words";
 import { graphql } from "../generated";
 import type { AudienceFragment, AudienceKind, DecisionReason } from "../generated/graphql";
+import { useViewer } from "../session/viewer";
 
 const AT_FIRST = 8;
 
@@ -16,6 +18,7 @@ graphql(`
     address
     ruleName
     channel {
+      id
       name
     }
     user {
@@ -88,6 +91,7 @@ function Verdict({ audience }: { audience: AudienceFragment }) {
 
 export function Audiences({ audiences }: { audiences: AudienceFragment[] }) {
   const [count, setCount] = useState(AT_FIRST);
+  const { isAdmin } = useViewer();
   // The server answers for every channel, and most have nothing to do with any one alert.
   const bystanders = audiences.filter((it) => it.reason === "NOT_FOLLOWING");
   const concerned = audiences
@@ -98,7 +102,7 @@ export function Audiences({ audiences }: { audiences: AudienceFragment[] }) {
     <div>
       <Rows>
         {concerned.slice(0, count).map((audience, n) => {
-          const { ruleName, delivery } = audience;
+          const { ruleName, delivery, channel } = audience;
           const isDelivered = delivery?.status === "DELIVERED";
           return (
             <Row key={n} after={<Verdict audience={audience} />}>
@@ -111,6 +115,13 @@ export function Audiences({ audiences }: { audiences: AudienceFragment[] }) {
                   !isDelivered &&
                     delivery?.failure &&
                     `${humanised(delivery.failure)}, after ${counted(delivery.attemptCount, "attempt")}`,
+                  isAdmin && delivery?.status === "FAILED" && (
+                    <PageLink
+                      to={`/settings/deliveries?status=FAILED${channel ? `&channel=${channel.id}` : ""}`}
+                    >
+                      Delivery log
+                    </PageLink>
+                  ),
                 ])}
               </Aside>
             </Row>

@@ -98,7 +98,7 @@ export function DetailFacts({ details }: { details: DetailsFragment }) {
             {joined([
               details.runName,
               secondsOf(details) && `took ${duration(secondsOf(details))}`,
-              details.trigger && `started by ${details.trigger}`,
+              details.trigger && `trigger: ${details.trigger}`,
               details.logUrl && <OutsideLink url={details.logUrl}>Log</OutsideLink>,
             ])}
           </Fact>

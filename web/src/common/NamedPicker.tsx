@@ -94,9 +94,15 @@ export function useNamed(listing: Listing, search: string | null) {
 /** What matches, and what is chosen whether it matches or not. */
 function useChoices(listing: Listing, search: string | null, ids: string[]) {
   const found = useNamed(listing, search);
-  const nodes = useData(CHOSEN, { ids }, { isPaused: !ids.length }).data?.nodes ?? [];
-  const chosen = nodes.flatMap((it) => (it && "id" in it && ids.includes(it.id) ? [it] : []));
-  return distinct([...found, ...chosen].map(choiceOf));
+  const { data, isLoading } = useData(CHOSEN, { ids }, { isPaused: !ids.length });
+  const chosen = (data?.nodes ?? []).flatMap((it) =>
+    it && "id" in it && ids.includes(it.id) ? [it] : [],
+  );
+  const known = [...found, ...chosen];
+  // A link can name what is gone or hidden, and Mantine would show its id.
+  const unnamed = ids.filter((id) => !known.some((it) => it.id === id));
+  const name = data && !isLoading ? "Unknown" : "…";
+  return distinct([...known, ...unnamed.map((id) => ({ id, name }))].map(choiceOf));
 }
 
 interface OneProps extends Omit<SelectProps, "data" | "value"> {

@@ -13,7 +13,7 @@ interface Props {
 function Heading({ order, title, about, actions }: Omit<Props, "children"> & { order: 1 | 2 }) {
   return (
     <Group justify="space-between" align="flex-start" gap="sm">
-      <Box flex="1 1 16rem" miw={0}>
+      <Box flex={order === 1 || about ? "1 1 16rem" : "1 1 auto"} miw={0}>
         <Title order={order}>{title}</Title>
         {about && (
           <Text component="div" c="dimmed" size="sm" mt={order === 1 ? 4 : 0}>

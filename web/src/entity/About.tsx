@@ -28,7 +28,7 @@ export function About({ entity }: { entity: EntityPageFragment }) {
   const edit = <EditButton what="details" onClick={() => openForm("Edit details", form)} />;
   const isParentListed = groups.nodes.some((it) => it.id === parent?.id);
   return (
-    <Section title="About" actions={entity.canWork && edit}>
+    <Section title="About" actions={entity.canWork && !entity.deletedAt && edit}>
       {shape?.description && <Text size="sm">{shape.description}</Text>}
       <Facts>
         <Fact name="Owners">{nameList(entity.owners) || "None"}</Fact>

@@ -75,7 +75,7 @@ function Durations({ id }: { id: string }) {
         maxBarWidth={24}
         valueFormatter={duration}
         xAxisProps={TIME_AXIS}
-        yAxisProps={{ ticks, domain: [0, ticks.at(-1) ?? 1], width: 64 }}
+        yAxisProps={{ ticks, domain: [0, ticks.at(-1) ?? 1], width: 80 }}
         tooltipProps={TOOLTIP}
       />
     </Section>

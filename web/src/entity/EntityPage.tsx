@@ -9,12 +9,12 @@ import { EnvironmentBadge } from "../common/badges";
 import { joined } from "../common/layout";
 import { nameOf } from "../common/links";
 import { Page } from "../common/Page";
-import { instant } from "../common/Time";
 import { number, shortened } from "../common/words";
 import type { AlertType, EntityPageFragment } from "../generated/graphql";
 import { Lineage } from "../lineage/Lineage";
 import { openHaltForm } from "../maintenance/HaltForm";
 import { Bell } from "./Bell";
+import { Deleted } from "./Deleted";
 import { EntityAlerts } from "./EntityAlerts";
 import { kindOf, OpenAlerts } from "./EntityRow";
 import { Fields } from "./Fields";
@@ -75,12 +75,14 @@ function Entity({ entity }: { entity: EntityPageFragment }) {
 
   const standing = (
     <Group gap="4px 8px">
-      <Text size="sm">{joined([kindOf(entity), dataSource?.name, namespace?.name])}</Text>
+      <Text size="sm">
+        {joined([kindOf(entity), ...new Set([dataSource?.name, namespace?.name])])}
+      </Text>
       <EnvironmentBadge name={entity.environment} />
       <OpenAlerts of={entity} />
       {entity.haltConfig.halts.length > 0 && <Badge color="violet">Halted</Badge>}
       {dataSource?.health.isUnhealthy && <Badge color="yellow">Its source is not reporting</Badge>}
-      {deletedAt && <Badge color="red">Deleted {instant(deletedAt)}</Badge>}
+      {deletedAt && <Badge color="red">Deleted</Badge>}
     </Group>
   );
   const actions = (
@@ -99,6 +101,7 @@ function Entity({ entity }: { entity: EntityPageFragment }) {
   );
   return (
     <Page title={shortened(nameOf(entity))} about={standing} actions={!deletedAt && actions}>
+      {deletedAt && <Deleted id={entity.id} at={deletedAt} canWork={entity.canWork} />}
       <Tabs value={shown} onChange={(tab) => tab && setParams({ tab })} keepMounted={false}>
         <Tabs.List mb="md">
           {tabs.map(({ value, label, count }) => (

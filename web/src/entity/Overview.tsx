@@ -11,13 +11,15 @@ import { openNotifications } from "./Bell";
 import { EntityAlerts } from "./EntityAlerts";
 import { Holds } from "./Holds";
 import { PolicyFacts } from "./policy";
+import { Related } from "./Related";
 import { WatchFacts, WatchForm } from "./Watch";
 import { WithEntity } from "./WithEntity";
 
 const Charts = lazy(() => import("./Charts"));
 
 export function Overview({ entity }: { entity: EntityPageFragment }) {
-  const { id, canWork, suitePolicy, kind } = entity;
+  const { id, suitePolicy, kind } = entity;
+  const canWork = entity.canWork && !entity.deletedAt;
   const viewer = useViewer();
   const hasRuns = entity.runs.nodes.length > 0;
   const isCheck = kind === "TEST" || kind === "DATA_CONTRACT";
@@ -38,6 +40,9 @@ export function Overview({ entity }: { entity: EntityPageFragment }) {
               <Charts entity={entity} />
             </Suspense>
           )}
+          {suitePolicy && entity.members.totalCount > 0 && (
+            <Related id={id} title="Tests" isMembers />
+          )}
           {!isCheck && !suitePolicy && <BlastRadius id={id} />}
         </>
       }
@@ -54,7 +59,7 @@ export function Overview({ entity }: { entity: EntityPageFragment }) {
               <WatchFacts watch={entity.watch} />
             </Section>
           )}
-          <Holds entity={entity} />
+          {!entity.deletedAt && <Holds entity={entity} />}
         </>
       }
     />

@@ -10,7 +10,7 @@ import { nodeOf } from "../common/nodes";
 import { Page, Section } from "../common/Page";
 import { distinct } from "../common/pickers";
 import { Await, NotFound } from "../common/states";
-import { Ago } from "../common/Time";
+import { Ago, instant } from "../common/Time";
 import { resolveIncidents } from "../common/triage";
 import { useAddress } from "../common/useAddress";
 import { counted, number, shortened } from "../common/words";
@@ -68,7 +68,7 @@ function Incident({ incident }: { incident: IncidentPageFragment }) {
       <SeverityBadge severity={incident.severity} />
       <Badge color={isOpen ? "indigo" : "green"}>{isOpen ? "Open" : "Closed"}</Badge>
       {lead && <EnvironmentBadge name={lead.environment} />}
-      {incident.isFlapping && <Badge color="orange">Flapping</Badge>}
+      {incident.isFlapping && <Badge color="grape">Flapping</Badge>}
       <Text size="sm">
         Incident · began <Ago at={incident.openedAt} /> · {tally}
       </Text>
@@ -85,16 +85,20 @@ function Incident({ incident }: { incident: IncidentPageFragment }) {
   const aboutCause = rootCause
     ? isOpen && rootCause.status !== "OPEN" && "It is resolved, but what followed is still open."
     : `It is ${incident.cause}. This is the latest alert that followed:`;
+  const aboutFlapping =
+    incident.isFlapping &&
+    "It keeps failing and recovering, so its openings are kept in this one incident.";
   const cause = (
-    <Section title="Cause" about={aboutCause}>
+    <Section title="Cause" about={aboutCause || aboutFlapping}>
       {lead && <Evidence alert={lead} isLinked />}
     </Section>
   );
 
+  // The openings of a flapping problem differ only in their times.
+  const labelOf = (alert: { summary: string; openedAt: string }) =>
+    (incident.isFlapping ? `${instant(alert.openedAt)} · ` : "") + shortened(alert.summary);
   const choices = distinct(
-    [lead, ...(alerts.data ?? [])].map(
-      (it) => it && { value: it.id, label: shortened(it.summary) },
-    ),
+    [lead, ...(alerts.data ?? [])].map((it) => it && { value: it.id, label: labelOf(it) }),
   );
   const told = choices.find((it) => it.value === address.params.get("told")) ?? choices[0];
   const chooser = choices.length > 1 && (

@@ -26,7 +26,9 @@ function among<Key extends string>(choices: Record<Key, string>, given: string |
 /** The range and the filters, which live in the URL. What makes no sense there is ignored. */
 export function useScope() {
   const { params, paramsWith, change } = useAddress();
-  const [from, to] = ["from", "to"].map((name) => params.getAll(name).find(isDay));
+  const [from, to] = ["from", "to"].map((name) =>
+    params.getAll(name).find((it) => isDay(it) && it <= today()),
+  );
   const days = from || to ? undefined : (among(RANGES, params.get("days")) ?? USUAL_RANGE);
   // The usual range is left to the server, whose clock is the one that counts.
   const firstDay = days && days !== USUAL_RANGE ? daysAfter(today(), 1 - Number(days)) : from;

@@ -7,6 +7,7 @@ import { Await, Problem } from "../common/states";
 import { BacktestResult } from "./BacktestResult";
 import { BACKTEST } from "./documents";
 import { gapIn, inputOf, type Draft, type SourceOffer } from "./draft";
+import { inBuildersWords } from "./wording";
 
 const TYPING_MS = 350;
 
@@ -43,7 +44,7 @@ export function Backtest({ draft, offer }: { draft: Draft; offer: SourceOffer })
                 title="This draft cannot be saved"
                 style={{ overflowWrap: "anywhere" }}
               >
-                {userErrors.map((each) => each.message).join(" ")}
+                {userErrors.map((each) => inBuildersWords(each.message, offer)).join(" ")}
               </Alert>
             )
           }

@@ -15,7 +15,8 @@ import { CREATE, UPDATE } from "./documents";
 import { draftOf, gapIn, inputOf, NEW_DRAFT, type Draft, type SourceOffer } from "./draft";
 import classes from "./rules.module.css";
 import { Digest, Repetition } from "./Timing";
-import { sourceName } from "./wording";
+import { useAskingBeforeLeaving } from "./useAskingBeforeLeaving";
+import { inBuildersWords, sourceName } from "./wording";
 
 interface Props {
   offers: RulesOffersQuery;
@@ -25,7 +26,9 @@ interface Props {
 
 export function Builder({ offers, rule }: Props) {
   const navigate = useNavigate();
-  const [draft, setDraft] = useState(() => (rule ? draftOf(rule) : NEW_DRAFT));
+  const [saved, setSaved] = useState(() => (rule ? draftOf(rule) : NEW_DRAFT));
+  const [draft, setDraft] = useState(saved);
+  useAskingBeforeLeaving(JSON.stringify(draft) !== JSON.stringify(saved));
   const [versionRead, setVersionRead] = useState(rule?.version ?? 0);
   const [refusals, setRefusals] = useState<Refusal[]>([]);
   const [isSaving, setIsSaving] = useState(false);
@@ -78,13 +81,17 @@ export function Builder({ offers, rule }: Props) {
         </>
       }
     >
-      <Refusals refusals={refusals} />
+      <Refusals
+        refusals={refusals.map((it) => ({ message: inBuildersWords(it.message, offer) }))}
+      />
       {isBehind && (
         <Conflict
           theirs={rule}
           offers={offers.ruleSources}
           onSettle={(takesTheirs) => {
-            if (takesTheirs) change(draftOf(rule));
+            const theirs = draftOf(rule);
+            if (takesTheirs) change(theirs);
+            setSaved(theirs);
             setVersionRead(rule.version);
           }}
         />

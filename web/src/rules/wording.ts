@@ -1,10 +1,13 @@
 import { ALERT_TYPES, humanised, SEVERITIES } from "../common/words";
-import type {
-  ConditionEffect,
-  ConditionKind,
-  RuleFieldsFragment,
-  RuleRelation,
+import {
+  ActivityKind,
+  RuleSource,
+  type ConditionEffect,
+  type ConditionKind,
+  type RuleFieldsFragment,
+  type RuleRelation,
 } from "../generated/graphql";
+import type { SourceOffer } from "./draft";
 
 /** Only their names. Which of them a source takes, and with what values, is the API's to say. */
 export const CONDITIONS: Record<ConditionKind, string> = {
@@ -63,6 +66,20 @@ export function effectsOf(kind: ConditionKind, isFlag: boolean): Record<Conditio
 export function optionName(option: string): string {
   const known: Record<string, string> = { ...SEVERITIES, ...ALERT_TYPES };
   return known[option] ?? humanised(option);
+}
+
+/** A refusal names things as the API does, such as `eventTypes`, which the builder never shows. */
+export function inBuildersWords(message: string, { filters, triggers }: SourceOffer): string {
+  const names = new Map<string, string>([
+    ...Object.values(ActivityKind).map((it) => [it, optionName(it)] as const),
+    ...Object.values(RuleSource).map((it) => [it, sourceName(it)] as const),
+    ...Object.entries(RELATIONS),
+    ...[...filters, ...triggers].map((it) => [it.inputField, CONDITIONS[it.kind]] as const),
+  ]);
+  // What stands in single quotes is the person's own text.
+  return message.replace(/(?<!\w)'[^']*'|\w+/g, (it) =>
+    names.has(it) ? `“${names.get(it)}”` : it,
+  );
 }
 
 export function destinationName({

@@ -1,12 +1,34 @@
-import { Badge } from "@mantine/core";
+import { Badge, Box } from "@mantine/core";
 import { IconPlugConnectedX } from "@tabler/icons-react";
+import { useEffect } from "react";
 import { useSignal } from "../api/signal";
-import { lostAt } from "../api/socket";
+import { follow, lostAt } from "../api/socket";
 import { instant } from "../common/Time";
+import { graphql } from "../generated";
+
+const PROBE = graphql(`
+  subscription ConnectionProbe {
+    activityEvents(filter: { kinds: [HALTS_CHANGED] }) {
+      isReset
+    }
+  }
+`);
 
 /** It sits in the header, so that nothing moves when it appears. */
 export function ConnectionState() {
   const since = useSignal(lostAt);
+  // Only a subscription reconnects, and the page that is open may have none.
+  useEffect(
+    () =>
+      since
+        ? follow(
+            PROBE,
+            () => ({}),
+            () => {},
+          )
+        : undefined,
+    [since],
+  );
   return (
     <div role="status">
       {since && (
@@ -17,7 +39,10 @@ export function ConnectionState() {
           leftSection={<IconPlugConnectedX size={16} aria-hidden />}
           title={`Nothing has been heard since ${instant(since)}. What was missed will follow.`}
         >
-          Connection lost. Retrying…
+          Connection lost
+          <Box component="span" visibleFrom="xs">
+            . Retrying…
+          </Box>
         </Badge>
       )}
     </div>
