@@ -1,8 +1,8 @@
 import { Code } from "@mantine/core";
+import { Fact, joined } from "../common/layout";
 import { OutsideLink } from "../common/links";
 import { Instant } from "../common/Time";
 import { counted, duration, humanised, number } from "../common/words";
-import { Fact, joined } from "../entity/layout";
 import { graphql } from "../generated";
 import type { DetailsFragment, MeasuredFragment } from "../generated/graphql";
 
@@ -98,7 +98,7 @@ export function DetailFacts({ details }: { details: DetailsFragment }) {
             {joined([
               details.runName,
               secondsOf(details) && `took ${duration(secondsOf(details))}`,
-              details.trigger && `started by ${details.trigger}`,
+              details.trigger && `trigger: ${details.trigger}`,
               details.logUrl && <OutsideLink url={details.logUrl}>Log</OutsideLink>,
             ])}
           </Fact>

@@ -1,11 +1,11 @@
 import { Badge, Button, Code, Group, Text } from "@mantine/core";
+import { openForm } from "../common/forms";
+import { Fact, Facts, joined, Verbatim } from "../common/layout";
 import { EntityLink, OutsideLink } from "../common/links";
 import { Section } from "../common/Page";
-import { counted, number, SEVERITIES } from "../common/words";
+import { counted, nameList, number, SEVERITIES } from "../common/words";
 import type { EntityNameFragment, EntityPageFragment } from "../generated/graphql";
 import { DetailsForm } from "./DetailsForm";
-import { openForm } from "./forms";
-import { Fact, Facts, joined, namesOf, Verbatim } from "./layout";
 import { WithEntity } from "./WithEntity";
 
 export function EditButton({ what, onClick }: { what: string; onClick: () => void }) {
@@ -28,10 +28,10 @@ export function About({ entity }: { entity: EntityPageFragment }) {
   const edit = <EditButton what="details" onClick={() => openForm("Edit details", form)} />;
   const isParentListed = groups.nodes.some((it) => it.id === parent?.id);
   return (
-    <Section title="About" actions={entity.canWork && edit}>
+    <Section title="About" actions={entity.canWork && !entity.deletedAt && edit}>
       {shape?.description && <Text size="sm">{shape.description}</Text>}
       <Facts>
-        <Fact name="Owners">{namesOf(entity.owners) || "None"}</Fact>
+        <Fact name="Owners">{nameList(entity.owners) || "None"}</Fact>
         <Fact name="Tags">
           {entity.tags.length ? (
             <Group gap={4}>
