@@ -8,7 +8,7 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from api.config_files.routes import CONFIG_FILE_ROUTES
-from api.console import CONSOLE_ROUTES
+from api.console import CONSOLE_ROUTES, not_found
 from api.export import export_alerts
 from api.graphql import GraphQLEndpoint
 from api.ingestion.routes import ROUTES
@@ -70,9 +70,10 @@ def create_app(service: Service, settings: Settings) -> Starlette:
             *CONSOLE_ROUTES,
         ],
         middleware=middleware,
-        exception_handlers=dict.fromkeys(
-            (TocsinError, HTTPException, ClientDisconnect, Exception), error_reply
-        ),
+        exception_handlers={
+            404: not_found,
+            **dict.fromkeys((TocsinError, HTTPException, ClientDisconnect, Exception), error_reply),
+        },
     )
     app.state.service, app.state.graphql = service, graphql
     return app

@@ -12,8 +12,10 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from api.replies import error_reply
+
 _BUILT = Path(__file__).with_name("console_files")
-# Each of these, and all beneath it, is the one page. Other paths keep their JSON errors.
+# Each of these, and all beneath it, is the one page.
 _SECTIONS = (
     "activity",
     "alerts",
@@ -45,7 +47,7 @@ class _Assets(StaticFiles):
         return response
 
 
-async def _page(request: Request) -> Response:
+async def _page(request: Request, status: int = 200) -> Response:
     try:
         page = await asyncio.to_thread((_BUILT / "index.html").read_text)
     except FileNotFoundError:
@@ -57,7 +59,14 @@ async def _page(request: Request) -> Response:
         "Referrer-Policy": "same-origin",
         "X-Content-Type-Options": "nosniff",
     }
-    return HTMLResponse(page.replace("STYLE_NONCE", nonce), headers=headers)
+    return HTMLResponse(page.replace("STYLE_NONCE", nonce), status, headers)
+
+
+async def not_found(request: Request, error: Exception) -> Response:
+    """A browser gets the console, which says so. A program gets JSON."""
+    if "endpoint" in request.scope or "text/html" not in request.headers.get("accept", ""):
+        return await error_reply(request, error)
+    return await _page(request, 404)
 
 
 CONSOLE_ROUTES = [

@@ -34,3 +34,10 @@ async def test_an_invited_person_chooses_a_password_and_signs_in_with_it(server,
     await tab.button("Sign in").click()
     await expect(tab.button("Account of ana")).to_be_visible()
     assert tab.page.url.endswith("/alerts?severity=CRITICAL")
+
+
+async def test_an_unknown_address_is_a_page_for_a_browser_and_json_for_a_program(admin, browse):
+    tab = await browse(admin, "/nowhere")
+    await expect(tab.get_by_role("heading", name="Not found")).to_be_visible()
+    reply = await tab.request.get(f"{tab.url}/nowhere")
+    assert (reply.status, (await reply.json())["message"]) == (404, "Not Found: GET /nowhere")
