@@ -1,6 +1,7 @@
 """Limits on the text that Tocsin stores, and the cleaning that makes it storable."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from model.errors import Invalid
@@ -26,6 +27,11 @@ def clean(text: str, limit: int) -> str:
 
 def clean_optional(text: str | None, limit: int = MAX_LONG_TEXT) -> str | None:
     return clean(text, limit) if text and not text.isspace() else None
+
+
+def clean_names(texts: Iterable[str]) -> tuple[str, ...]:
+    """Sorted, without blanks and repeats."""
+    return tuple(sorted(filter(None, {clean_optional(each.strip(), MAX_NAME) for each in texts})))
 
 
 def one_line(text: str, limit: int) -> str:

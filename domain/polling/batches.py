@@ -1,6 +1,6 @@
 """From Airflow's DAGs and runs to a batch, with the names that its provider would give them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -13,16 +13,20 @@ from model.health import PollFailure
 from model.oddrns import openlineage_job
 from model.reports import Batch, PollReport, Problem, RunReport
 from model.shapes import Patch, Shape
-from model.text import MAX_NAME, checked_oddrn, clean, clean_optional, http_link, parse_time
+from model.text import (
+    MAX_NAME,
+    checked_oddrn,
+    clean,
+    clean_names,
+    clean_optional,
+    http_link,
+    parse_time,
+)
 from model.values import digest
 
 FORMAT = "airflow"
 
 _STATUSES = {"running": RunStatus.RUNNING, "success": RunStatus.SUCCESS, "failed": RunStatus.FAILED}
-
-
-def _names(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(filter(None, {clean_optional(each.strip(), MAX_NAME) for each in texts})))
 
 
 def _bare(poll: AirflowPoll, dag_id: str) -> Patch:
@@ -35,8 +39,8 @@ def _bare(poll: AirflowPoll, dag_id: str) -> Patch:
 def _described(poll: AirflowPoll, dag: Dag) -> Patch:
     facts = {
         "kind": EntityKind.DAG,
-        "owners": tuple(each for each in _names(dag.owners or ()) if each != NO_OWNER),
-        "tags": _names(each.name for each in dag.tags or ()),
+        "owners": tuple(each for each in clean_names(dag.owners or ()) if each != NO_OWNER),
+        "tags": clean_names(each.name for each in dag.tags or ()),
         "description": clean_optional(dag.description),
     }
     bare = _bare(poll, dag.dag_id)

@@ -1,7 +1,7 @@
 """From a part of a pushed project to a batch."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -19,13 +19,17 @@ from model.oddrns import openlineage_job, shortened
 from model.reports import Batch, Inventory, RunReport
 from model.shapes import Field, Link, Patch, Shape
 from model.table_names import relation_name
-from model.text import MAX_NAME, checked_oddrn, clean, clean_optional, http_link, parse_time
+from model.text import (
+    MAX_NAME,
+    checked_oddrn,
+    clean,
+    clean_names,
+    clean_optional,
+    http_link,
+    parse_time,
+)
 
 _NODE = msgspec.json.Decoder(Node)
-
-
-def _names(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(filter(None, {clean_optional(each.strip(), MAX_NAME) for each in texts})))
 
 
 def _fields(columns: dict[str, str | None]) -> Iterator[Field]:
@@ -79,8 +83,8 @@ class _Reading:
             raise Invalid(f"{node.id[:80]!r} is not the unique id of a model, test or the like.")
         facts = {
             "description": clean_optional(node.description),
-            "owners": _names(node.owners),
-            "tags": _names(node.tags),
+            "owners": clean_names(node.owners),
+            "tags": clean_names(node.tags),
         }
         patches = [] if node.table is None else list(self._table(place, node, node.table, facts))
         if its_id.resource == "source" and not node.check:

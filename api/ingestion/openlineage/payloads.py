@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from model.text import MAX_NAME, clean_optional
+from model.text import clean_names, clean_optional
 
 T = TypeVar("T")
 Facets = dict[str, msgspec.Raw] | None
@@ -98,10 +98,6 @@ class _Documentation(Payload):
     description: str | None = None
 
 
-def _names(texts: list[str]) -> tuple[str, ...]:
-    return tuple(sorted(filter(None, {clean_optional(each.strip(), MAX_NAME) for each in texts})))
-
-
 def _tag_name(tag: _Tag) -> str:
     """Airflow repeats a plain tag as its value, and dbt gives it the value true."""
     return tag.key if tag.value in (None, "", "true", tag.key) else f"{tag.key}:{tag.value}"
@@ -111,10 +107,10 @@ def common_facts(facets: Facets) -> dict[str, Any]:
     """What jobs and datasets both say of themselves, by attribute of a shape."""
     facts: dict[str, Any] = {}
     if ownership := facet(facets, "ownership", _Ownership):
-        facts["owners"] = _names([each.name for each in ownership.owners or ()])
+        facts["owners"] = clean_names([each.name for each in ownership.owners or ()])
     if tagged := facet(facets, "tags", _Tags):
         own = (t for t in tagged.tags or () if not t.field and t.source != "OPENLINEAGE_CLIENT")
-        facts["tags"] = _names(list(map(_tag_name, own)))
+        facts["tags"] = clean_names(list(map(_tag_name, own)))
     if documentation := facet(facets, "documentation", _Documentation):
         facts["description"] = clean_optional(documentation.description)
     return facts
