@@ -1,4 +1,4 @@
-import { Badge, Button, Checkbox, UnstyledButton } from "@mantine/core";
+import { Badge, Box, Button, Checkbox, UnstyledButton } from "@mantine/core";
 import { IconBellOff, IconChevronDown, IconChevronRight } from "@tabler/icons-react";
 import { memo } from "react";
 import { Link } from "react-router";
@@ -25,8 +25,15 @@ interface Props {
 function IncidentBadges({ incident }: { incident: IncidentRow }) {
   return (
     <>
+      {incident.acknowledgedAt && (
+        <Badge color="indigo">
+          Ack
+          <Box component="span" visibleFrom="sm">
+            nowledged
+          </Box>
+        </Badge>
+      )}
       {incident.isFlapping && <Badge color="grape">Flapping</Badge>}
-      {incident.acknowledgedAt && <Badge color="indigo">Acknowledged</Badge>}
       {incident.assignee && (
         <Badge color="gray" maw={140}>
           @{incident.assignee.name}
