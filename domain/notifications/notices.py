@@ -182,7 +182,7 @@ class Notices:
             NoticeKind.REOPENED: f"Reopened{by}. ",
             NoticeKind.RESOLVED: f"Resolved{by}. ",
             NoticeKind.RECOVERED: "No longer firing. ",
-            NoticeKind.CLOSED: f"Closed, as {_WHY_CLOSED.get(alert.status_reason)}. ",
+            NoticeKind.CLOSED: f"No longer open, as {_WHY_CLOSED.get(alert.status_reason)}. ",
         }
         return lead.get(kind, "") + alert.summary
 
