@@ -8,9 +8,9 @@ import pytest
 
 from tests.dbt import PROJECT, asserted, assertion, incidents, ol_event, statuses
 from tests.installation import ROOT
+from tests.mangling import places_in
 from tests.openlineage import at, columns, emit, entity, event, near, parent, summaries, table
 from tests.test_docs import examples
-from tests.test_openlineage import _places
 
 ORDERS, JOB = "model.shop.orders", f"{PROJECT}/models/shop.orders"
 UNIQUE, TEST = "test.shop.unique_id.0123456789", f"{PROJECT}/tests/unique_id"
@@ -172,7 +172,7 @@ async def test_no_mangled_input_gives_a_fault_or_is_stored_in_part(server, admin
         path, sample = random.choice(samples)
         mangled = json.loads(json.dumps(sample).replace("run-1", f"run-1-{number}"))
         for _ in range(random.randint(1, 2)):
-            holder, key = random.choice(list(_places(mangled)))
+            holder, key = random.choice(list(places_in(mangled)))
             holder[key] = copy.deepcopy(random.choice(strange))
         position = server.service.store.mirror.end.position
         reply = await admin.post(path, content=json.dumps(mangled))

@@ -17,6 +17,7 @@ from api.ingestion import alertmanager, odd
 from domain.ingestion import intake, storing
 from model.catalog import EntityKind
 from model.errors import Invalid
+from tests.mangling import places_in
 from tests.odd import SOURCE, anomaly, check, job, oddrn, run, table
 
 ENTITIES = "/ingestion/entities"
@@ -211,13 +212,6 @@ def test_making_json_storable_changes_only_what_postgres_refuses(text):
     assert json.loads(storable_json(json.dumps([text, float("nan")]))) == [expected, None]
 
 
-def _places(value):
-    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-        yield value, key
-        if isinstance(inner, dict | list):
-            yield from _places(inner)
-
-
 @given(st.data())
 def test_any_one_wrong_value_costs_at_most_its_item_and_raises_only_a_refusal(data):
     items = [table("t", ["a"]), job("j", ["t"]), check("c", ["t"]), run("j", "FAILED", 1)]
@@ -229,7 +223,7 @@ def test_any_one_wrong_value_costs_at_most_its_item_and_raises_only_a_refusal(da
             ]
         )
     )
-    holder, key = data.draw(st.sampled_from(list(_places(body))))
+    holder, key = data.draw(st.sampled_from(list(places_in(body))))
     holder[key] = data.draw(_JSON)
     try:
         batch = parse(json.dumps(body).encode())

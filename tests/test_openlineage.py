@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from tests.mangling import places_in
 from tests.openlineage import (
     at,
     columns,
@@ -317,13 +318,6 @@ async def test_an_unreadable_facet_or_a_huge_name_does_not_cost_the_alert(admin)
     assert len(await summaries(admin)) == 1
 
 
-def _places(value):
-    for key in list(value) if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from _places(value[key])
-
-
 async def test_no_mangled_event_gives_a_fault_or_is_stored_in_part(server, admin):
     output = table(
         "out",
@@ -347,7 +341,7 @@ async def test_no_mangled_event_gives_a_fault_or_is_stored_in_part(server, admin
     for _ in range(400):
         mangled = copy.deepcopy(random.choice(samples))
         for _ in range(random.randint(1, 2)):
-            holder, key = random.choice(list(_places(mangled)))
+            holder, key = random.choice(list(places_in(mangled)))
             holder[key] = copy.deepcopy(random.choice(strange))
         position = server.service.store.mirror.end.position
         reply = await admin.post("/api/v1/lineage", content=json.dumps(mangled))

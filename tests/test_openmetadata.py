@@ -11,6 +11,7 @@ import pytest
 from tests import odd
 from tests import openlineage as ol
 from tests.checking import bodies
+from tests.mangling import places_in
 from tests.openlineage import entity, near, summaries
 from tests.openmetadata import (
     ORDERS,
@@ -264,13 +265,6 @@ async def test_a_limited_token_is_held_to_its_sources(admin):
     assert await entity(admin, ODD_TABLE, "deletedAt") == {"deletedAt": None}
 
 
-def _places(value):
-    for key in list(value) if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from _places(value[key])
-
-
 async def test_no_mangled_event_gives_a_fault_or_is_stored_in_part(server, admin):
     said = {
         "owners": [ref("team", "core")],
@@ -301,7 +295,7 @@ async def test_no_mangled_event_gives_a_fault_or_is_stored_in_part(server, admin
         mangled = copy.deepcopy(random.choice(samples))
         mangled |= {"id": str(n), "entityId": str(n), "entity": json.loads(mangled["entity"])}
         for _ in range(random.randint(1, 3)):
-            holder, key = random.choice(list(_places(mangled)))
+            holder, key = random.choice(list(places_in(mangled)))
             holder[key] = copy.deepcopy(random.choice(strange))
         before = position(server)
         reply = await admin.post(PATH, content=json.dumps(mangled))

@@ -2,6 +2,7 @@ from playwright.async_api import expect
 
 from tests.checking import PASS, SUITE, failed, ran, set_policy
 from tests.console.browsing import MARKUP
+from tests.console.settings import submit
 from tests.console.shop import break_the_load, open_shop, planted, report, run_hourly
 from tests.odd import check, column, job, table
 from tests.recipient_rows import row, rows_of, set_rows
@@ -11,11 +12,6 @@ CONFLICT = "This changed while you were editing"
 
 async def show(tab, name):
     await tab.get_by_role("tab", name=name).click()
-
-
-async def save(tab, verb="Save"):
-    await tab.button(verb, tab.dialog).click()
-    await expect(tab.dialog).to_have_count(0)
 
 
 async def test_the_bell_sets_recipients_and_a_suites_policy(notifying, browse):
@@ -63,7 +59,7 @@ async def test_the_bell_sets_recipients_and_a_suites_policy(notifying, browse):
     await tab.is_accessible("recipients")
     await tab.button("Continue with my changes").click()
     await tab.button("Remove finance@example.com").click()
-    await save(tab)
+    await submit(tab, "Save")
     await expect(tab.button("Notifications · 3")).to_be_visible()
     others = {"audit@example.com": ("CHANGE", None), "Data on call": ("FAILURE", None)}
     assert await rows_of(admin, "orders") == {**others, "analyst": ("FAILURE", "QUALITY", 5)}
@@ -74,7 +70,7 @@ async def test_the_bell_sets_recipients_and_a_suites_policy(notifying, browse):
     await own.sees("It has 2 other recipients.")
     await expect(own.get_by_role("combobox")).to_have_count(0)
     await own.button("Remove analyst").click()
-    await save(own)
+    await submit(own, "Save")
     assert await rows_of(admin, "orders") == others
     for hidden in ("Halt", "Edit details", "New window"):
         await expect(own.button(hidden)).to_have_count(0)
@@ -90,7 +86,7 @@ async def test_the_bell_sets_recipients_and_a_suites_policy(notifying, browse):
     await tab.sees("10% errors allowed")
     await tab.is_accessible("suite-policy")
     await tab.button("Continue with my changes").click()
-    await save(tab)
+    await submit(tab, "Save")
     policy = tab.section("Suite policy")
     await expect(policy).to_contain_text("Failures onlyAllowed errors10% of a runChannelsData on")
 
@@ -128,7 +124,7 @@ async def test_an_entity_is_found_read_edited_and_halted(admin, browse):
     await tab.button("Save").click()
     await tab.sees("http", tab.dialog.get_by_role("alert"))
     await tab.get_by_label("Runbook").fill("https://wiki.example.com/orders")
-    await save(tab)
+    await submit(tab, "Save")
     for fact in ("analytics, payments", "pii", "Critical", "wiki.example.com/orders", "sales_v1"):
         await tab.sees(fact, tab.section("About"))
     await tab.is_accessible("table")
@@ -145,7 +141,7 @@ async def test_an_entity_is_found_read_edited_and_halted(admin, browse):
     await tab.button("Edit watch").click()
     await tab.choose("Overdue", "By a cron schedule")
     await tab.get_by_label("Cron schedule").fill("0 3 * * *")
-    await save(tab)
+    await submit(tab, "Save")
     await tab.sees("By the schedule 0 3 * * * (Europe/Lisbon)")
     await tab.button("Halt").click()
     await tab.choose("For", "3 hours")
@@ -155,17 +151,17 @@ async def test_an_entity_is_found_read_edited_and_halted(admin, browse):
     await expect(tab.button("Halt", tab.dialog)).to_be_disabled()
     await tab.is_accessible("halt-conflict")
     await tab.button("Continue with my changes").click()
-    await save(tab, "Halt")
+    await submit(tab, "Halt")
     holds = tab.section("Halts and maintenance")
     await tab.sees("Until 4 Jan 2027, 15:12", holds)
     await tab.is_accessible("job")
     await tab.button("End", holds).click()
     await admin.halt("load_orders", "FAILED_JOB", "DAY")
-    await save(tab, "End halt")
+    await submit(tab, "End halt")
     await tab.sees("Someone has just changed these halts")
     await tab.sees("Until 5 Jan 2027", holds)
     await tab.button("End", holds).click()
-    await save(tab, "End halt")
+    await submit(tab, "End halt")
     await tab.sees("It has no halt")
     await report(admin, "load_orders", "SUCCESS")
     await tab.sees("None is open.")
