@@ -214,6 +214,8 @@ class Sighting(Value, frozen=True):
     # It had ended over a day before Tocsin heard of it.
     is_old: bool = False
     is_flapping: bool = False
+    # It is another failure than the last, although of the same alert.
+    is_news: bool = False
     # When the data may have gone bad at the earliest, where that is known to be before `at`.
     bad_since: datetime | None = None
 

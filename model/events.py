@@ -54,6 +54,8 @@ class AlertChange(Tagged, frozen=True, omit_defaults=True):
     is_history: bool = False
     # Its latest run had ended over a day before it arrived.
     is_old: bool = False
+    # It recurred as another failure than the last.
+    is_news: bool = False
     # It is routed with the rest of its suite's run, when ExecutionEnded names it.
     awaits_execution: bool = False
     # It opened, or recovered, while its problem kept coming and going.

@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from model.alerts import DurationDetails
+from model.runs import Run
 from model.values import END_OF_TIME, Record, Value
 
 DEFAULT_DEVIATIONS = 3.0
@@ -56,3 +58,11 @@ class JobHistory(Value, frozen=True):
     count: int
     first_at: datetime | None
     largest_gap_seconds: float | None
+
+
+class PipelineRun(Value, frozen=True):
+    """The run that wrote what a test then found fault with."""
+
+    run: Run
+    comparison: DurationDetails | None
+    is_unusual: bool

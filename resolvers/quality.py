@@ -5,9 +5,9 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from domain.catalog import editing
-from domain.quality import source_health, watch_settings
+from domain.quality import pipeline_runs, source_health, watch_settings
 from domain.quality.poll_failures import classify
-from model.alerts import AlertType, RunStatus
+from model.alerts import Alert, AlertType, RunStatus
 from model.catalog import DataSource, Entity, EntityKind, LineageGraph
 from model.errors import Invalid
 from model.health import SourceHealth
@@ -26,7 +26,7 @@ from model.text import (
     typed_text,
 )
 from model.values import digest
-from model.watches import JobWatch
+from model.watches import JobWatch, PipelineRun
 from resolvers.context import Context
 from resolvers.ingestion import ingest
 from resolvers.outcomes import Outcome
@@ -155,3 +155,11 @@ async def set_watch(context: Context, entity_id: str, watch: JobWatch) -> Entity
     return await watch_settings.set_watch(
         context.session, replace(watch, id=parse_id(Entity, entity_id))
     )
+
+
+async def pipeline_run(context: Context, alert: Alert) -> PipelineRun | None:
+    return await context.load(pipeline_runs.behind_each, alert)
+
+
+def job_of(context: Context, behind: PipelineRun) -> Entity:
+    return context.records.entities[behind.run.job_id]

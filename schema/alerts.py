@@ -11,7 +11,7 @@ from model.health import PollFailure
 from model.routing import Reach
 from model.severity import Severity
 from model.shapes import FindingKind
-from resolvers import alerts, catalog, deliveries, environments, impact, incidents
+from resolvers import alerts, catalog, deliveries, environments, impact, incidents, quality
 from schema.checks import Measurement
 from schema.common import Actor, Connection, Edge, EntityRef, Node, PageInfo
 from schema.deliveries import NotificationDecision
@@ -19,10 +19,12 @@ from schema.fields import Info, about, computed, describes, optional, paged, pla
 from schema.impact import BlastRadius
 
 if TYPE_CHECKING:
+    from schema.entities import Run
     from schema.incidents import Fold, Incident
 
 IncidentRef = Annotated["Incident", strawberry.lazy("schema.incidents")]
 FoldRef = Annotated["Fold", strawberry.lazy("schema.incidents")]
+RunRef = Annotated["Run", strawberry.lazy("schema.entities")]
 OrderBy = Annotated[AlertOrder, about("Which time to order by.")]
 
 
@@ -78,6 +80,16 @@ class DurationDetails:
     seconds: float = plain("How long it took.")
     usual_seconds: float = plain("The mean of the successes before it.")
     deviations: float = plain("How many standard deviations lie between the two.")
+
+
+@strawberry.type(description="The last run to write a dataset before a check on it failed.")
+class PipelineRun:
+    job: EntityRef = computed(quality.job_of, "What ran.")
+    run: RunRef = plain("The run.")
+    comparison: DurationDetails | None = plain(
+        "With the job's 20 successes before it. Null without a duration, or with fewer than 5."
+    )
+    is_unusual: bool = plain("Whether it is as far out as raises UNUSUAL_DURATION.")
 
 
 @describes(model.OverdueDetails, "The success that did not come.")
@@ -148,6 +160,11 @@ class Alert(Node):
     occurrences: Connection[Occurrence] = paged(alerts.occurrences, "Newest first.", size=20)
     details: AlertDetails | None = computed(
         alerts.details, "Those of the latest occurrence. Null once the alert has aged out."
+    )
+    pipeline_run: PipelineRun | None = computed(
+        quality.pipeline_run,
+        "The run behind the latest failure of a test or contract. Null for other types, and if "
+        "none is known or its job is hidden.",
     )
     reach: Reach = computed(
         deliveries.reach,

@@ -1,6 +1,8 @@
 """Declaring tests and reporting their results, as a producer does."""
 
-from tests.odd import SOURCE, check, oddrn, stamp
+from datetime import timedelta
+
+from tests.odd import SOURCE, START, check, oddrn, stamp
 from tests.recipient_rows import row, set_rows
 
 SUITE = "suites/nightly"
@@ -39,6 +41,19 @@ async def ran(admin, suite_run=None, is_finished=True, **results):
 async def suite_ran(admin, status, **fields):
     """A run of the suite itself."""
     await ran(admin, **{SUITE: {"isTest": False, "status": status, **fields}})
+
+
+def validate(caller, minute, *clauses, **fields):
+    given = {
+        "dataSourceOddrn": SOURCE,
+        "contractOddrn": oddrn("contracts/orders"),
+        "name": "orders-v2",
+        "targetOddrn": oddrn("orders"),
+        "runId": str(minute),
+        "endedAt": stamp(START - timedelta(minutes=60 - minute)),
+        "failedClauses": clauses,
+    }
+    return caller.do("contractResultReport", input=given | fields)
 
 
 async def set_policy(caller, name=SUITE, **policy):

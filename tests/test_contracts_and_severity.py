@@ -1,20 +1,7 @@
 from datetime import timedelta
 
-from tests.checking import mailing_list
-from tests.odd import SOURCE, START, anomaly, check, oddrn, result, run, stamp, table
-
-
-def validate(caller, minute, *clauses, **fields):
-    given = {
-        "dataSourceOddrn": SOURCE,
-        "contractOddrn": oddrn("contracts/orders"),
-        "name": "orders-v2",
-        "targetOddrn": oddrn("orders"),
-        "runId": str(minute),
-        "endedAt": stamp(START - timedelta(minutes=60 - minute)),
-        "failedClauses": clauses,
-    }
-    return caller.do("contractResultReport", input=given | fields)
+from tests.checking import mailing_list, validate
+from tests.odd import SOURCE, START, anomaly, check, result, run, table
 
 
 async def set_severity(admin, name, severity):
@@ -40,6 +27,15 @@ async def test_a_violation_names_its_clauses_and_a_later_success_resolves_it(not
         "Contract orders-v2 is met again on orders.",
     ]
     assert hook.accepted[0]["data"]["alert"]["error_lines"][1] == "freshness: 26 hours old"
+
+
+async def test_a_newly_broken_clause_is_no_repeat(notifying):
+    hook = await notifying.webhook(isDefault=True)
+    for minute, names in enumerate(["fresh", "fresh", "fresh unique", "unique"]):
+        await validate(notifying.admin, minute, *({"name": each} for each in names.split()))
+        await notifying.settle()
+    told = [each["data"]["sentence"].partition(": ")[2] for each in hook.accepted]
+    assert told == ["fresh", "fresh, unique"]
 
 
 async def test_a_halt_holds_a_violation(server, admin):

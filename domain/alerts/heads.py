@@ -103,7 +103,8 @@ class Heads:
                     head.is_flapping or (head.is_held and not run.is_failure)
                 ):
                     tracking.settle(job.id, run.type, run.is_failure)
-                self._reconcile(fresh, StatusReason.RECOVERED, is_history)
+                is_news = run_rules.breaks_more(run, leader)
+                self._reconcile(fresh, StatusReason.RECOVERED, is_history, is_news)
                 self._note_result(job, run, leader)
         elif run.status is not leader.status:
             successor = run if run.is_decisive else await self._latest_decisive(head)
@@ -230,7 +231,11 @@ class Heads:
                 self._keep(replace(head, settled_ids=tuple({*head.settled_ids, alert.entity_id})))
 
     def _reconcile(
-        self, head: Head, why_not_failing: StatusReason | None = None, is_history: bool = False
+        self,
+        head: Head,
+        why_not_failing: StatusReason | None = None,
+        is_history: bool = False,
+        is_news: bool = False,
     ) -> None:
         """The one place where alerts follow heads. `why_not_failing` comes with a new head.
 
@@ -267,7 +272,8 @@ class Heads:
                 if why_not_failing and not is_history:
                     ledger.note_held(seen)
             else:
-                ledger.observe(replace(seen, is_flapping=head.is_flapping), is_history)
+                seen = replace(seen, is_flapping=head.is_flapping, is_news=is_news)
+                ledger.observe(seen, is_history)
                 settled.add(target.id)
 
         for held in ledger.tracking.held(job.id, head.type) if head.is_held else ():

@@ -132,6 +132,8 @@ class Ledger:
             self._keep(None, alert)
             self._batch[alert.id].marks["is_flapping"] = fault.is_flapping
         self._batch[alert.id].marks.update(is_history=is_history, is_old=seen.is_old)
+        if seen.is_news:
+            self._batch[alert.id].marks["is_news"] = True
         self._counts[alert.id] = count = alert.occurrence_count
         self._occurrences.append(
             Occurrence(alert.id, count, seen.at, seen.description, seen.details)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from model.alerts import RunStatus
+from model.alerts import AlertType, RunStatus
 from model.catalog import Entity
 from model.reports import RunReport
 from model.runs import Head, Run
@@ -116,6 +116,14 @@ def severity_on(run: Run, job: Entity, target: Entity) -> Severity:
 
 def could_not_execute(run: Run) -> bool:
     return run.is_failure and run.measurement is not None and run.measurement.could_not_execute
+
+
+def breaks_more(run: Run, before: Run | None) -> bool:
+    """Whether a contract fails a clause that it met. Its reason's first line lists them."""
+    if run.type is not AlertType.CONTRACT_VIOLATION or before is None:
+        return False
+    now, earlier = ({*(it.reason or "").partition("\n")[0].split(", ")} for it in (run, before))
+    return not now <= earlier
 
 
 def is_old(run: Run) -> bool:

@@ -52,7 +52,7 @@ def why_quiet(change: AlertChange, is_deferred: bool, is_worse: bool) -> Reason 
         is_first = is_deferred or change.kind is not AlertEventKind.RECURRED
         return Reason.OLD_FAILURE if is_first else Reason.REPEAT
     is_repeat = change.kind is AlertEventKind.RECURRED and change.alert.type not in EACH_IS_NEW
-    return Reason.REPEAT if is_repeat and not (is_deferred or is_worse) else None
+    return Reason.REPEAT if is_repeat and not (is_deferred or is_worse or change.is_news) else None
 
 
 def judge(

@@ -1,6 +1,7 @@
 """When a run's duration is unusual, and when a job is overdue. Pure rules."""
 
 import statistics
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice, pairwise
 from zoneinfo import ZoneInfo
@@ -8,7 +9,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 
 from model.alerts import DurationDetails
-from model.watches import JobHistory, JobWatch
+from model.watches import JobHistory, JobWatch, Success
 
 BASELINE_RUNS = 20
 LEARNING_PERIOD = timedelta(days=35)
@@ -22,19 +23,28 @@ _LEAST_SPAN = timedelta(days=8)
 _CRON_GAPS_COMPARED = 7
 
 
-def unusual_duration(history: JobHistory, deviations: float) -> DurationDetails | None:
-    """The latest success against those before it. None if it is usual, or cannot be judged."""
-    latest, *earlier = (success.duration for success in history.latest)
-    baseline = [each.total_seconds() for each in earlier if each is not None]
-    if latest is None or len(baseline) < _FEWEST_RUNS:
+def compared(duration: timedelta | None, earlier: Sequence[Success]) -> DurationDetails | None:
+    """None while there is too little to judge by."""
+    baseline = [each.duration.total_seconds() for each in earlier if each.duration is not None]
+    if duration is None or len(baseline) < _FEWEST_RUNS:
         return None
-    seconds, mean = latest.total_seconds(), statistics.fmean(baseline)
+    seconds, mean = duration.total_seconds(), statistics.fmean(baseline)
     # A job that has always taken no time has no spread at all.
     spread = max(statistics.stdev(baseline), _LEAST_SPREAD * mean, 1)
-    difference = abs(seconds - mean)
-    if difference < max(deviations * spread, _LEAST_DIFFERENCE_SECONDS):
-        return None
-    return DurationDetails(round(seconds, 2), round(mean, 2), round(difference / spread, 2))
+    away = abs(seconds - mean) / spread
+    return DurationDetails(round(seconds, 2), round(mean, 2), round(away, 2))
+
+
+def is_unusual(found: DurationDetails, deviations: float) -> bool:
+    difference = abs(found.seconds - found.usual_seconds)
+    return found.deviations >= deviations and difference >= _LEAST_DIFFERENCE_SECONDS
+
+
+def unusual_duration(history: JobHistory, deviations: float) -> DurationDetails | None:
+    """The latest success against those before it. None if it is usual, or cannot be judged."""
+    latest, *earlier = history.latest
+    found = compared(latest.duration, earlier)
+    return found if found and is_unusual(found, deviations) else None
 
 
 def cron_times(watch: JobWatch, after: datetime) -> list[datetime]:

@@ -167,6 +167,10 @@ async def test_each_kind_of_alert_shows_its_details_and_markup_stays_text(server
     await server.pass_time(hours=3)
     await opens("load_stock", "UNUSUAL_DURATION", "50 min", "Usually")
     await opens("load_stock", "OVERDUE", "Was due", "Last success")
+    await admin.ingest(job("load_stock", [], ["stock"]), in_suite("has_stock", ["stock"]))
+    await ran(admin, has_stock=failed())
+    await opens("stock", "FAILED_DQ_TEST", "took 50 min, usually", "Unusually slow")
+    await tab.is_accessible("alert-pipeline-run")
 
     await admin.ingest(in_suite("has_days", ["revenue"]))
     await ran(admin, has_days=PASS)

@@ -7,6 +7,7 @@ import { counted, humanised, nameList } from "../common/words";
 import { graphql } from "../generated";
 import type { EvidenceFragment } from "../generated/graphql";
 import { DetailFacts } from "./Details";
+import { PipelineRun } from "./PipelineRun";
 import { SchemaDiff } from "./SchemaDiff";
 
 graphql(`
@@ -42,6 +43,9 @@ graphql(`
     }
     details {
       ...Details
+    }
+    pipelineRun {
+      ...PipelineRun
     }
     latest: occurrences(first: 1) {
       nodes {
@@ -95,6 +99,7 @@ export function Evidence({ alert, isLinked }: { alert: EvidenceFragment; isLinke
             ])}
           </Fact>
           {details && <DetailFacts details={details} />}
+          {alert.pipelineRun && <PipelineRun behind={alert.pipelineRun} />}
           <Fact name="Stopped firing">
             {alert.stoppedFiringAt && <Instant at={alert.stoppedFiringAt} />}
           </Fact>
