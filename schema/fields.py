@@ -16,6 +16,8 @@ from resolvers.outcomes import Outcome
 
 Info = strawberry.Info[Context, None]
 T = TypeVar("T", bound=type)
+# In a field's metadata: the function of a context and a parent that its resolver only calls.
+PLAIN_RESOLVER = "plain resolver"
 _Decorator = Callable[[Callable[..., Any]], Any]
 
 
@@ -49,7 +51,9 @@ def computed(resolve: Callable[[Context, Any], Any], description: str) -> Any:
         return await resolve(info.context, parent)
 
     resolver = later if iscoroutinefunction(resolve) else at_once
-    return strawberry.field(resolver=resolver, description=description)
+    return strawberry.field(
+        resolver=resolver, description=description, metadata={PLAIN_RESOLVER: resolve}
+    )
 
 
 def paged(

@@ -19,6 +19,7 @@ from schema.common import Node
 from schema.deliveries import DeliveryMutations, DeliveryQueries
 from schema.environments import EnvironmentMutations, EnvironmentQueries
 from schema.execution.errors import MaskingSchema
+from schema.execution.inputs import prepare_inputs
 from schema.execution.preparation import Preparation
 from schema.execution.sharing import SharingExecutor
 from schema.fields import Info, about, resolved
@@ -110,7 +111,7 @@ _INSTANT = strawberry.scalar(
 
 
 def build_schema(executor: Any = SharingExecutor) -> strawberry.Schema:
-    return MaskingSchema(
+    built = MaskingSchema(
         Query,
         Mutation,
         Subscription,
@@ -118,3 +119,5 @@ def build_schema(executor: Any = SharingExecutor) -> strawberry.Schema:
         execution_context_class=executor,
         config=StrawberryConfig(scalar_map={datetime: _INSTANT}),
     )
+    prepare_inputs(built._schema)
+    return built

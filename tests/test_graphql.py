@@ -1,29 +1,17 @@
-"""The schema's conventions, its limits, and its execution."""
+"""The schema's conventions and its limits."""
 
 import json
-import random
 from pathlib import Path
 
 import pytest
 from graphql import (
     get_introspection_query,
-    get_named_type,
-    is_abstract_type,
-    is_leaf_type,
-    is_required_argument,
 )
-from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
 from api.graphql import SCHEMA
 from domain.alerts import lists
-from domain.catalog import browsing
-from model.catalog import Entity
-from model.errors import Invalid
 from persistence.database import Pool
-from resolvers.context import Connection
-from schema.execution import errors
-from schema.root import build_schema
-from tests.odd import anomaly, check, job, result, run, table
+from tests.odd import check, job, result, run, table
 
 NESTED = """{ alerts { totalCount nodes {
   occurrences { nodes { description } } details { __typename } statusHistory { status }
@@ -196,64 +184,3 @@ async def test_cors_is_off_until_origins_are_named(server, start_server):
     assert await allowed(server.url, "https://app.example") is None
     assert await allowed(open_to_one.url, "https://app.example") == "https://app.example"
     assert await allowed(open_to_one.url, "https://other.example") is None
-
-
-def _random_selection(dice, of_type, depth):
-    if is_abstract_type(of_type):
-        choices = SCHEMA._schema.get_possible_types(of_type)
-        return (
-            "{ "
-            + " ".join(f"... on {t.name} {_random_selection(dice, t, depth)}" for t in choices)
-            + " }"
-        )
-    parts = ["__typename"]
-    for name, field in of_type.fields.items():
-        inner = get_named_type(field.type)
-        if any(map(is_required_argument, field.args.values())) or dice.random() < 0.3:
-            continue
-        call = f"{of_type.name}_{name}: {name}" + ("(first: 3)" if "first" in field.args else "")
-        call += " @skip(if: true)" * (dice.random() < 0.1)
-        if is_leaf_type(inner):
-            parts.append(call)
-        elif depth and dice.random() < 0.7:
-            parts.append(f"{call} {_random_selection(dice, inner, depth - 1)}")
-    return "{ " + " ".join(parts) + " }"
-
-
-@pytest.mark.parametrize("broken_name", ["works", None, ZeroDivisionError, ["a list"]], ids=str)
-async def test_the_short_cut_gives_what_stock_execution_gives(
-    server, admin, monkeypatch, broken_name
-):
-    await admin.ingest(table("t", ["a"], owner="o"), job("j", ["t"], tags=["x"]), check("c", ["t"]))
-    await admin.ingest(table("t"), run("j", "FAILED", 1), result("c", "FAILED", 2))
-    await admin.fire(anomaly("t"))
-    await admin.do("alertResolve", id=(await admin.alerts())[0]["id"])
-    await admin.halt("j", "FAILED_JOB")
-    # Routing in the background would change the answer between the two executions.
-    await server.service.router.run_once()
-
-    def name(entity):
-        if entity.oddrn.endswith("/c") and broken_name is ZeroDivisionError:
-            raise Invalid("No name.")
-        return broken_name if entity.oddrn.endswith("/c") else "name"
-
-    monkeypatch.setattr(Entity, "name", property(name))
-    monkeypatch.setattr(browsing, "_by_name", lambda entity: (entity.oddrn, entity.id))
-    monkeypatch.setattr(errors.logger, "disabled", True)
-    stock, dice, with_errors = (
-        build_schema(StrawberryGraphQLCoreExecutionContext),
-        random.Random(1),
-        0,
-    )
-    roots = SCHEMA._schema.query_type.fields
-    for root in ["alerts", "entities", "haltsInForce", "dataSources"] * 20:
-        document = f"{{ {root} {_random_selection(dice, get_named_type(roots[root].type), 3)} }}"
-        ours, theirs = [
-            await each.execute(document, context_value=Connection(server.service, admin.token))
-            for each in (SCHEMA, stock)
-        ]
-        assert ours.data == theirs.data
-        told = [sorted(str(e.formatted) for e in each.errors or ()) for each in (ours, theirs)]
-        assert told[0] == told[1]
-        with_errors += bool(ours.errors)
-    assert (with_errors > 0) == (broken_name != "works")

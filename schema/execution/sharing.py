@@ -7,13 +7,13 @@ or that has errors, is not shared.
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
-from graphql import ExecutionResult, FieldNode, VariableNode, Visitor, visit
+from graphql import ExecutionResult
 
 from model.feed import AlertEventBatch
 from schema.execution.executor import ShortCutExecutor
@@ -29,15 +29,6 @@ class _Frame(NamedTuple):
     execute_operation: Callable[[bool], Any]
 
 
-class _VariableNames(Visitor):
-    def __init__(self) -> None:
-        super().__init__()
-        self.names: set[str] = set()
-
-    def enter_variable(self, node: VariableNode, *_: object) -> None:
-        self.names.add(node.name.value)
-
-
 def _filled(rendering: bytes, batch: AlertEventBatch) -> ExecutionResult:
     data: Any = msgspec.Raw(rendering.replace(_ENCODED_SLOT, batch.cursor.encode()))
     return ExecutionResult(data)
@@ -51,27 +42,11 @@ class SharingExecutor(ShortCutExecutor):
 
     def _executor_for(self, payload: Any) -> Any:
         executor: Any = super().build_per_event_executor(payload)
-        executor.context_value, executor.plans = self.context_value.renewed(), {}
+        executor.context_value = self.context_value.renewed()
         return executor
 
-    @cached_property
-    def _selection(self) -> Hashable:
-        """The root field's own arguments only choose the events, so they are left out."""
-        used = _VariableNames()
-        for root in self.operation.selection_set.selections:
-            visit(root.selection_set or root if isinstance(root, FieldNode) else root, used)
-        for fragment in self.fragment_definitions.values():
-            visit(fragment, used)
-        values, place = self.variable_values.coerced, self.operation.loc
-        assert place is not None
-        return (
-            place.source.body,
-            place.start,
-            repr([(n, values.get(n)) for n in sorted(used.names)]),
-        )
-
     def _shared(self, batch: AlertEventBatch, serially: bool) -> Any:
-        key = (self._selection, batch.barred)
+        key = (self.selection, batch.barred)
         rendering = batch.renderings.get(key)
         if rendering is None:
             rendering = batch.renderings[key] = asyncio.ensure_future(self._render(batch))
