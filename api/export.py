@@ -17,6 +17,7 @@ from domain.access.session import Session
 from domain.access.visibility import Sight
 from domain.alerts import lists
 from model.alerts import Alert, AlertStatus, AlertType, AlertView
+from model.catalog import Entity
 from model.errors import Invalid, NotFound
 from model.ids import public_id
 from model.severity import Severity
@@ -82,23 +83,29 @@ def _read_query(parameters: QueryParams) -> _Query:
         raise Invalid(f"The query string is not a filter: {error}") from None
 
 
-def _rows(sight: Sight, alerts: Sequence[Alert]) -> list[_Row]:
+def _about(sight: Sight, entity: Entity) -> tuple[Any, ...]:
     records = sight.store.mirror.records
+    source = sight.only(records.sources.get(entity.home_id))
+    namespace = records.namespace_of(entity)
+    return (
+        entity.oddrn,
+        entity.name,
+        source and source.name,
+        namespace and namespace.name,
+        [owner.name for owner in records.owners.each(entity.owner_ids)],
+        [tag.name for tag in records.tags.each(entity.tag_ids)],
+    )
 
-    def about(entity_id: int) -> tuple[Any, ...]:
-        entity = records.entities[entity_id]
-        source = sight.only(records.sources.get(entity.home_id))
-        namespace = records.namespace_of(entity)
-        return (
-            entity.oddrn,
-            entity.name,
-            source and source.name,
-            namespace and namespace.name,
-            [owner.name for owner in records.owners.each(entity.owner_ids)],
-            [tag.name for tag in records.tags.each(entity.tag_ids)],
-        )
 
-    entities = {each: about(each) for each in {alert.entity_id for alert in alerts}}
+def _rows(
+    sight: Sight, alerts: Sequence[Alert], entities: dict[int, tuple[Any, ...]]
+) -> list[_Row]:
+    """`entities` keeps each one's columns from the first of its alerts to the rest."""
+    records = sight.store.mirror.records
+    for entity in records.entities.each(
+        {a.entity_id for a in alerts if a.entity_id not in entities}
+    ):
+        entities[entity.id] = _about(sight, entity)
     return [
         _Row(
             public_id(Alert, alert.id),
@@ -152,8 +159,9 @@ async def export_alerts(request: Request) -> Response:
 
     async def chunks() -> AsyncIterator[bytes]:
         yield header
+        entities: dict[int, tuple[Any, ...]] = {}
         async for alerts in parts:
-            yield encode(_rows(session.viewer().sight, alerts))
+            yield encode(_rows(session.viewer().sight, alerts, entities))
 
     disposition = {"Content-Disposition": f'attachment; filename="alerts.{extension}"'}
     return StreamingResponse(chunks(), headers=disposition, media_type=media_type)

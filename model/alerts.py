@@ -94,7 +94,7 @@ class AlertOrder(StrEnum):
 AlertKey = tuple[int, AlertType, str]
 
 
-class Alert(Value, frozen=True):
+class Alert(Value, frozen=True, omit_defaults=True):
     id: int
     version: int
     type: AlertType
@@ -139,7 +139,7 @@ def search_text(summary: str, entity_oddrn: str) -> str:
     return f"{summary} {entity_oddrn}".casefold()
 
 
-class RunDetails(Tagged, frozen=True):
+class RunDetails(Tagged, frozen=True, omit_defaults=True):
     run_name: str
     started_at: datetime | None
     ended_at: datetime | None

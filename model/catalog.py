@@ -204,10 +204,13 @@ class Entity(Record, frozen=True):
         return self.deleted_at is not None
 
     def _linked(self, attribute: str, assigned: Ids = ()) -> Ids:
-        if len(self.declarations) == 1 and not assigned:
-            only: Ids = getattr(self.declarations[0], attribute)
+        declarations = self.declarations
+        if not (declarations or assigned):
+            return ()
+        if len(declarations) == 1 and not assigned:
+            only: Ids = getattr(declarations[0], attribute)
             return only
-        return _merged([assigned, *(getattr(each, attribute) for each in self.declarations)])
+        return _merged([assigned, *(getattr(each, attribute) for each in declarations)])
 
     @property
     def owner_ids(self) -> Ids:
@@ -232,6 +235,8 @@ class Entity(Record, frozen=True):
     @property
     def edges(self) -> set[tuple[int, int]]:
         """The lineage edges that this entity declares, each as (from, to)."""
+        if not self.declarations:
+            return set()
         own = self.id
         return {(other, own) for other in self._linked("input_ids") if other != own} | {
             (own, other) for other in self._linked("output_ids") if other != own

@@ -44,6 +44,7 @@ _PATTERNS = [
         ),
     )
 ]
+_HINTS = {hint for hints, _ in _PATTERNS for hint in hints}
 # Unlike str.lower, this keeps every character's place.
 _TO_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _SECRET_LABEL = re.compile(rf"{_NAME}$", re.IGNORECASE)
@@ -51,10 +52,13 @@ _SECRET_LABEL = re.compile(rf"{_NAME}$", re.IGNORECASE)
 
 def mask_credentials(text: str) -> str:
     lowered = text.translate(_TO_LOWER)
+    present = set(filter(lowered.__contains__, _HINTS))
+    if not present:
+        return text
     spans = [
         match.span(match.lastgroup or 0)
         for hints, pattern in _PATTERNS
-        if any(hint in lowered for hint in hints)
+        if not present.isdisjoint(hints)
         for match in pattern.finditer(lowered)
     ]
     parts: list[str] = []

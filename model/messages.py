@@ -95,7 +95,7 @@ class QualityFacts(Value, frozen=True):
     hidden_count: int = 0
 
 
-class AlertFacts(Value, frozen=True):
+class AlertFacts(Value, frozen=True, omit_defaults=True):
     id: str
     type: AlertType
     status: AlertStatus
@@ -158,7 +158,7 @@ class IncidentFacts(Value, frozen=True, omit_defaults=True):
     acknowledged_by: str | None = None
 
 
-class EntityFacts(Value, frozen=True):
+class EntityFacts(Value, frozen=True, omit_defaults=True):
     id: str
     oddrn: str
     name: str

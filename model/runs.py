@@ -8,7 +8,7 @@ from model.severity import Severity
 from model.values import Ids, Value
 
 
-class Run(Value, frozen=True):
+class Run(Value, frozen=True, omit_defaults=True):
     job_id: int
     key: int
     type: AlertType

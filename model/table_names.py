@@ -35,8 +35,8 @@ _IGNORE_CASE = frozenset(
     {"awsathena", "databricks", "duckdb", "mssql", "oracle", "redshift", "snowflake", "trino"}
 )
 _ODDRN = re.compile(
-    r"//(\w+)/(?:host/([^/]+)|cloud/gcp/project/([^/]+))"
-    r"(?:/(?:databases|catalogs)/([^/]+))?(?:/(?:schemas|datasets)/([^/]+))?"
+    r"//(\w++)/(?:host/([^/]++)|cloud/gcp/project/([^/]++))"
+    r"(?:/(?:databases|catalogs)/([^/]++))?(?:/(?:schemas|datasets)/([^/]++))?"
     r"/(?:tables|views|topics)/([^/]+)"
 )
 _URL = re.compile(r"([a-zA-Z][\w+]*)(?:://([^/]*))?/(.+)", re.DOTALL)

@@ -22,7 +22,7 @@ def clean(text: str, limit: int) -> str:
     """Cut `text` to `limit` characters and replace those that Postgres refuses."""
     if len(text) > limit:
         text = text[: limit - 1] + "…"
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
 
 
 def clean_optional(text: str | None, limit: int = MAX_LONG_TEXT) -> str | None:

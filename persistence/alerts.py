@@ -24,7 +24,7 @@ from persistence.rows import Query, Writes, columns
 ALERT_COLUMNS = columns(Alert)
 
 
-class _AlertRow(Alert, frozen=True):
+class _AlertRow(Alert, frozen=True, omit_defaults=False):
     search_text: str = ""
     changed_position: int = 0
 

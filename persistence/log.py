@@ -13,7 +13,7 @@ from sqlalchemy import text
 from model.events import Event, LogEnd
 from persistence import tables
 from persistence.database import Sql
-from persistence.rows import Query, Writes, columns
+from persistence.rows import Query, Writes, columns, to_json_each
 
 _END = Query(LogEnd, f"SELECT {columns(LogEnd)} FROM log_end WHERE id = 1")
 _LOCK = Query(LogEnd, f"SELECT {columns(LogEnd)} FROM log_end WHERE id = 1 FOR UPDATE")
@@ -21,6 +21,18 @@ _BETWEEN = Query(
     Event, "SELECT * FROM events WHERE position BETWEEN :first AND :last ORDER BY position"
 )
 _AT = Query(Event, "SELECT * FROM events WHERE position = ANY(:positions)")
+# As one JSON array of rows, each body would be parsed three times over.
+_APPEND = """
+    INSERT INTO events
+        (position, stamp, at, actor_id, entity_id, test_id, source, kinds, body, facts)
+    SELECT CAST(:first_position AS bigint) + number - 1, :stamp, :at, actor_id, entity_id, test_id,
+        source, string_to_array(kinds, ' '), body, facts
+    FROM unnest(
+        CAST(:actor_ids AS integer[]), CAST(:entity_ids AS integer[]), CAST(:test_ids AS integer[]),
+        CAST(:sources AS text[]), CAST(:kinds AS text[]),
+        CAST(:bodies AS json[]), CAST(:facts AS json[])
+    ) WITH ORDINALITY AS given (actor_id, entity_id, test_id, source, kinds, body, facts, number)
+"""
 _STAMP = text("SELECT stamp FROM events WHERE position = :position")
 _ALERT_ID = text(
     "SELECT CAST(body -> 'alert' ->> 'id' AS bigint) FROM events WHERE position = :position"
@@ -49,7 +61,20 @@ async def lock(transaction: Sql) -> LogEnd:
 
 
 def append(writes: Writes, events: Sequence[Event], end: LogEnd) -> None:
-    writes.append(tables.events, events)
+    """The events are those of one commit, and so share a stamp and a time."""
+    writes.insert(
+        _APPEND,
+        first_position=events[0].position,
+        stamp=events[0].stamp,
+        at=events[0].at,
+        actor_ids=[each.actor_id for each in events],
+        entity_ids=[each.entity_id for each in events],
+        test_ids=[each.test_id for each in events],
+        sources=[each.source for each in events],
+        kinds=[" ".join(each.kinds) for each in events],
+        bodies=to_json_each([each.body for each in events]),
+        facts=to_json_each([each.facts for each in events]),
+    )
     writes.put(tables.log_end, 1, {"id": 1, **asdict(end)})
 
 

@@ -1,6 +1,6 @@
 """Rows travel as one JSON array in each direction, so that msgspec maps them to model values."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar
 
@@ -16,6 +16,10 @@ _encoder = msgspec.json.Encoder()
 
 def to_json(value: object) -> str:
     return _encoder.encode(value).decode()
+
+
+def to_json_each(values: Sequence[object]) -> list[str]:
+    return list(map(bytes.decode, map(_encoder.encode, values)))
 
 
 def columns(row_type: type[msgspec.Struct]) -> str:
@@ -59,8 +63,9 @@ def _insert(table: Table, may_exist: bool) -> str:
 
 
 @cache
-def _write_statement(tables: frozenset[tuple[Table, bool]]) -> TextClause:
-    steps = (f"put_{table.name} AS ({_insert(table, may_exist)})" for table, may_exist in tables)
+def _write_statement(tables: frozenset[tuple[Table, bool]], inserts: tuple[str, ...]) -> TextClause:
+    steps = [f"put_{table.name} AS ({_insert(table, may_exist)})" for table, may_exist in tables]
+    steps += (f"insert_{number} AS ({each})" for number, each in enumerate(inserts))
     return text(f"WITH {', '.join(steps)} SELECT 1")
 
 
@@ -70,6 +75,11 @@ class Writes:
     def __init__(self) -> None:
         self._appended: dict[Table, list[object]] = {}
         self._put: dict[Table, dict[Any, object]] = {}
+        self._inserts: dict[str, dict[str, object]] = {}
+
+    def insert(self, statement: str, **parameters: object) -> None:
+        """Once for each sending. No parameter may have the name of a table."""
+        self._inserts[statement] = parameters
 
     def append(self, table: Table, rows: Iterable[object]) -> None:
         self._appended.setdefault(table, []).extend(rows)
@@ -83,9 +93,8 @@ class Writes:
         batches = {
             (table, True): [rows[key] for key in sorted(rows)] for table, rows in self._put.items()
         } | {(table, False): rows for table, rows in self._appended.items() if rows}
-        self._put, self._appended = {}, {}
-        if batches:
-            await sql.scalar(
-                _write_statement(frozenset(batches)),
-                {table.name: to_json(rows) for (table, _), rows in batches.items()},
-            )
+        inserts, self._put, self._appended, self._inserts = self._inserts, {}, {}, {}
+        if batches or inserts:
+            given = {name: value for each in inserts.values() for name, value in each.items()}
+            given |= {table.name: to_json(rows) for (table, _), rows in batches.items()}
+            await sql.scalar(_write_statement(frozenset(batches), tuple(inserts)), given)

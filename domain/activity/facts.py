@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict, replace
 
 from domain.activity import remarks
+from domain.activity.entity_facts import EntityFacts
 from domain.activity.sources import OF_RESULTS, source_of
 from domain.alerts.run_rules import could_not_execute
-from domain.catalog.relations import Relations
 from domain.incidents.dating_rules import EACH_IS_NEW
 from domain.state.mirror import Mirror
 from domain.state.records import Records
 from model.access import User
-from model.activity import BROKEN, NO_FACTS, ActivityKind, Aspect, Facts, RuleSource
+from model.activity import BROKEN, ActivityKind, Aspect, RuleSource
 from model.alerts import AlertType, RunStatus, StatusReason
-from model.catalog import DataSource, Entity, EntityKind
+from model.catalog import DataSource, EntityKind
 from model.environments import environment_of
 from model.events import (
     AlertChange,
@@ -37,7 +37,6 @@ from model.quality import QualityDrop
 from model.runs import Run
 from model.severity import Severity, worst
 from model.suites import SuiteRun
-from model.values import Ids
 
 _FIXED = (StatusReason.RECOVERED, StatusReason.RESOLVED_BY_HAND)
 _DECISIVE = (RunStatus.SUCCESS, RunStatus.FAILED)
@@ -59,10 +58,6 @@ class _Meaning(NamedTuple):
     source: RuleSource | None
     kinds: tuple[ActivityKind, ...]
     facts: dict[str, Any]
-
-
-def _joined(*groups: Ids) -> Ids:
-    return tuple(dict.fromkeys(each for group in groups for each in group))
 
 
 def _end_of_run_behind(change: AlertChange, runs: Sequence[Run]) -> datetime | None:
@@ -146,70 +141,16 @@ class Annotator:
 
     def __init__(self, mirror: Mirror, draft: Records | None = None) -> None:
         self._before, self._records = mirror.records, draft or mirror.records
-        self._relations = Relations(mirror, draft)
-        self._facts: dict[Ids, Facts] = {(): NO_FACTS}
-        self._above: dict[int, list[Entity]] = {}
+        self._entity_facts = EntityFacts(mirror, draft)
         self._held_breaks: set[int | None] = set()
         self._runs: defaultdict[tuple[int, AlertType], list[Run]] = defaultdict(list)
-
-    def _ancestors(self, entity: Entity) -> list[Entity]:
-        if entity.id not in self._above:
-            found = {each.id: each for each in self._relations.groups_of(entity)}
-            waiting = list(found.values())
-            while waiting:
-                fresh = [g for g in self._relations.groups_of(waiting.pop()) if g.id not in found]
-                found.update((each.id, each) for each in fresh)
-                waiting += fresh
-            self._above[entity.id] = list(found.values())
-        return self._above[entity.id]
-
-    def _of_entity(self, entity: Entity) -> Facts:
-        """A test without owners or a domain of its own has those of its suites."""
-        groups = self._relations.groups_of(entity)
-        above = [each for group in groups for each in (group, *self._ancestors(group))]
-        suites = [each for each in groups if each.kind is EntityKind.TEST_SUITE]
-        own = (
-            e for group in groups if group not in suites for e in (group, *self._ancestors(group))
-        )
-        domains = [each for each in own if each.kind is EntityKind.DOMAIN] or [
-            each for each in above if each.kind is EntityKind.DOMAIN
-        ]
-        owner_ids = entity.owner_ids or _joined(*(each.owner_ids for each in suites))
-        datasets = self._records.entities.each(() if owner_ids else entity.dataset_ids)
-        return Facts(
-            name="" if entity.is_placeholder else entity.name,
-            data_source_id=entity.home_id,
-            environment=self._records.environment_of(entity),
-            owner_ids=owner_ids,
-            tag_ids=entity.tag_ids,
-            ancestor_ids=tuple(dict.fromkeys(each.id for each in above)),
-            domains=tuple(dict.fromkeys(each.name for each in domains)),
-            dataset_ids=entity.dataset_ids,
-            dataset_owner_ids=_joined(*(each.owner_ids for each in datasets)),
-        )
-
-    def _of_entities(self, ids: Ids) -> Facts:
-        if ids not in self._facts:
-            if len(ids) == 1:
-                self._facts[ids] = self._of_entity(self._records.entities[ids[0]])
-            else:
-                entity, test = (self._of_entities((each,)) for each in ids)
-                self._facts[ids] = replace(
-                    entity,
-                    environment=test.environment,
-                    owner_ids=_joined(entity.owner_ids, test.owner_ids),
-                    tag_ids=_joined(entity.tag_ids, test.tag_ids),
-                    ancestor_ids=_joined(entity.ancestor_ids, test.ancestor_ids),
-                    domains=tuple(dict.fromkeys((*entity.domains, *test.domains))),
-                )
-        return self._facts[ids]
 
     def _of_result(self, recorded: RunRecorded) -> _Meaning:
         run, entities = recorded.run, self._records.entities
         job = entities[run.job_id]
         self._runs[job.id, run.type].append(run)
         is_broken = run.type is AlertType.FAILED_DQ_TEST and could_not_execute(run)
-        settings = (each.severity or Severity.FAIL for each in entities.each(job.dataset_ids))
+        settings = [each.severity or Severity.FAIL for each in entities.each(job.dataset_ids)]
         facts = {
             "environment": environment_of(job.oddrn),
             "statuses": BROKEN if is_broken else (run.status,),
@@ -234,7 +175,7 @@ class Annotator:
         """Its owners and domains are those of the entity with its ODDRN, if there is one."""
         source = self._records.sources[source_id]
         entity = self._records.entities.find(source.oddrn)
-        own = self._of_entities((entity.id,) if entity else ())
+        own = self._entity_facts.of_ids((entity.id,) if entity else ())
         facts |= {name: getattr(own, name) for name in ("owner_ids", "tag_ids", "domains")}
         facts |= {"name": source.name, "data_source_id": source.id}
         facts["environment"] = source.environment
@@ -265,7 +206,7 @@ class Annotator:
                 return _of_alert(change, self._runs.get((reporter_id, alert.type), ()))
             case EntityChange(kind=EntityEventKind.PURGED, kinds=kinds, entity=entity):
                 before = self._before.entities[entity.id]
-                return _Meaning(source_of(before), kinds, asdict(self._of_entity(before)))
+                return _Meaning(source_of(before), kinds, asdict(self._entity_facts.of(before)))
             case EntityChange(kinds=kinds, aspects=aspects, entity=entity) if kinds:
                 is_held = entity.id in self._held_breaks and Aspect.COLUMNS in aspects
                 changed = aspects if kinds[0] is ActivityKind.ENTITY_UPDATED else ()
@@ -318,6 +259,6 @@ class Annotator:
             return event
         author = event.facts.author
         is_bot = event.facts.is_bot if author else self._records.users.get(event.actor_id) is None
-        by = {"is_bot": is_bot, "author": author}
-        facts = replace(self._of_entities(event.entity_ids), **meaning.facts | by)
+        meaning.facts.update(is_bot=is_bot, author=author)
+        facts = replace(self._entity_facts.of_ids(event.entity_ids), **meaning.facts)
         return replace(event, source=meaning.source, kinds=meaning.kinds, facts=facts)

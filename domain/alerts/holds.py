@@ -33,7 +33,7 @@ class Holds:
             config = change.records.halt_configs.get(entity_id)
             if config and any(halt.type is alert_type for halt in config.in_force(change.now)):
                 return True
-        return any(
+        return bool(self._windows) and any(
             alert_type in window.types
             and any(self._covers(window, entity) for entity in entities)
             and self._was_set_in_sight_of(window, entities)

@@ -19,11 +19,14 @@ def source_above(records: Records, oddrn: str) -> DataSource | None:
     oddrn, environment = split_environment(oddrn)
     find, end = records.sources.find, len(oddrn)
     while end > 1:
-        for prefix in (oddrn[: end + 1], oddrn[:end]):
-            if source := (environment and find(in_environment(prefix, environment))) or find(
-                prefix
-            ):
-                return source
+        with_slash, without = oddrn[: end + 1], oddrn[:end]
+        if environment:
+            own = [find(in_environment(each, environment)) for each in (with_slash, without)]
+            source = own[0] or find(with_slash) or own[1] or find(without)
+        else:
+            source = find(with_slash) or find(without)
+        if source:
+            return source
         end = oddrn.rfind("/", 0, end)
     return None
 

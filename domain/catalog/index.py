@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
+from operator import attrgetter
 
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
@@ -54,14 +55,14 @@ class CatalogIndex:
         # The jobs, tests and groups outside production.
         self._by_environment: defaultdict[str, BitMap] = defaultdict(BitMap)
         self.by_home = Grouping(lambda entity: _optional(entity.home_id))
-        self.by_referrer = Grouping(lambda entity: entity.referrer_ids)
-        self.by_owner = Grouping(lambda entity: entity.owner_ids)
-        self.by_tag = Grouping(lambda entity: entity.tag_ids)
+        self.by_referrer = Grouping(attrgetter("referrer_ids"))
+        self.by_owner = Grouping(attrgetter("owner_ids"))
+        self.by_tag = Grouping(attrgetter("tag_ids"))
         self.by_assigned_namespace = Grouping(lambda it: _optional(it.assigned_namespace_id))
         self.by_survivor = Grouping(lambda entity: _optional(entity.merged_into_id))
-        self.tests_by_dataset = Grouping(lambda entity: entity.dataset_ids)
-        self.groups_by_member = Grouping(lambda entity: entity.member_ids)
-        self.members_by_group = Grouping(lambda entity: entity.group_ids)
+        self.tests_by_dataset = Grouping(attrgetter("dataset_ids"))
+        self.groups_by_member = Grouping(attrgetter("member_ids"))
+        self.members_by_group = Grouping(attrgetter("group_ids"))
         self._groupings = [each for each in vars(self).values() if isinstance(each, Grouping)]
 
     def move(self, before: Entity | None, after: Entity) -> None:

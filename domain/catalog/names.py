@@ -1,6 +1,6 @@
 """Which known entity a new name means. Pure rules."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from domain.state.records import Records
 from model.catalog import Entity, PrefixMapping
@@ -8,9 +8,9 @@ from model.shapes import Patch
 from model.table_names import TableName, table_name
 
 
-def with_mapped(name: str, mappings: Iterable[PrefixMapping]) -> tuple[str, ...]:
+def with_mapped(name: str, mappings: Sequence[PrefixMapping]) -> tuple[str, ...]:
     """The name, and what the longest prefix that fits makes of it."""
-    fitting = [each for each in mappings if name.startswith(each.prefix)]
+    fitting = mappings and [each for each in mappings if name.startswith(each.prefix)]
     if not fitting:
         return (name,)
     longest = max(fitting, key=lambda each: len(each.prefix))

@@ -17,16 +17,19 @@ class Relations:
         self._entities = (draft or mirror.records).entities
 
     @cached_property
-    def _indexes(self) -> tuple[CatalogIndex, CatalogIndex]:
+    def _drafted_index(self) -> CatalogIndex:
         drafted = CatalogIndex()
         for entity in self._drafted:
-            if entity.dataset_ids or entity.member_ids or entity.group_ids:
+            if entity.declarations and (
+                entity.dataset_ids or entity.member_ids or entity.group_ids
+            ):
                 drafted.move(None, entity)
-        return self._mirror.index, drafted
+        return drafted
 
     def _naming(self, entity: Entity, grouping: str, attribute: str) -> list[int]:
         """Those whose `attribute` holds the entity."""
-        stored, drafted = (getattr(each, grouping).of(entity.id) for each in self._indexes)
+        stored = getattr(self._mirror.index, grouping).of(entity.id)
+        drafted = getattr(self._drafted_index, grouping).of(entity.id)
         if not (stored or drafted):
             return []
         was = self._mirror.records.entities
@@ -49,4 +52,5 @@ class Relations:
 
     def groups_of(self, member: Entity, *kinds: EntityKind) -> list[Entity]:
         ids = (*member.group_ids, *self._naming(member, "groups_by_member", "member_ids"))
-        return [group for group in self._live(*ids) if not kinds or group.kind in kinds]
+        groups = self._live(*ids)
+        return [group for group in groups if group.kind in kinds] if kinds and groups else groups

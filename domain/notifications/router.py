@@ -28,6 +28,8 @@ logger = logging.getLogger("tocsin.router")
 
 _SLICE = 1_000
 _TICK_SECONDS = 1.0
+# A round costs as much as 20 events do, so when they come faster than rounds, it waits for more.
+_GATHERING_SECONDS = 0.025
 _TRIES_ALONE = 3
 _LONGEST_DEFERRAL = timedelta(minutes=10)
 _LARGEST_DIGEST = 5_000
@@ -64,6 +66,8 @@ class Router:
         self._has_advanced.clear()
         if await self._route_slice():
             self._has_advanced.set()
+        elif self._has_advanced.is_set():
+            await asyncio.sleep(_GATHERING_SECONDS)
         if monotonic() >= self._next_tick:
             self._next_tick = monotonic() + _TICK_SECONDS
             await self._send_what_is_due()

@@ -23,26 +23,25 @@ R = TypeVar("R", bound=Record)
 
 class Registry(Generic[R]):
     def __init__(self, key: str, base: "Registry[R] | None") -> None:
+        """`base` is no draft itself."""
         self._key_of = attrgetter(key)
-        self._base = base
         self._by_id: dict[int | None, R] = {}
         self._by_key: dict[Hashable, R] = {}
+        self._base_by_id: dict[int | None, R] = base._by_id if base else {}
+        self._base_by_key: dict[Hashable, R] = base._by_key if base else {}
 
     def get(self, record_id: int | None) -> R | None:
-        found = self._by_id.get(record_id)
-        return self._base.get(record_id) if found is None and self._base else found
+        return self._by_id.get(record_id) or self._base_by_id.get(record_id)
 
     def __getitem__(self, record_id: int) -> R:
-        if self._base and record_id not in self._by_id:
-            return self._base[record_id]
-        return self._by_id[record_id]
+        return self._by_id.get(record_id) or self._base_by_id[record_id]
 
     def find(self, key: Hashable) -> R | None:
-        found = self._by_key.get(key)
-        return self._base.find(key) if found is None and self._base else found
+        return self._by_key.get(key) or self._base_by_key.get(key)
 
     def each(self, record_ids: Iterable[int]) -> list[R]:
-        return [self[record_id] for record_id in record_ids]
+        own, base = self._by_id.get, self._base_by_id
+        return [own(record_id) or base[record_id] for record_id in record_ids]
 
     def put(self, record: R) -> None:
         if (earlier := self._by_id.get(record.id)) is not None:
@@ -55,8 +54,7 @@ class Registry(Generic[R]):
 
     def __iter__(self) -> Iterator[R]:
         yield from self._by_id.values()
-        if self._base:
-            yield from (record for record in self._base if record.id not in self._by_id)
+        yield from (each for each in self._base_by_id.values() if each.id not in self._by_id)
 
 
 class Entities(Registry[Entity]):
@@ -71,7 +69,7 @@ class Entities(Registry[Entity]):
         earlier, self._by_id[record.id] = self._by_id.get(record.id), record
         if record.merged_into_id:
             return
-        known = earlier or (self._stored.get(record.id) if self._stored else None)
+        known = earlier or self._base_by_id.get(record.id)
         is_newly_named = known is None or known.aliases != record.aliases
         for name in record.names:
             self._by_key[name] = record
