@@ -7,27 +7,33 @@ from json import JSONDecodeError
 from typing import Any
 
 import msgspec
-from cross_web import HTTPException, StarletteRequestAdapter
+from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocketDisconnect, WebSocketState
 from strawberry.asgi import ASGIWebSocketAdapter, GraphQL
 from strawberry.exceptions import ConnectionRejectionError
-from strawberry.subscriptions import (
-    GRAPHQL_SSE_PROTOCOL,
-    GRAPHQL_TRANSPORT_WS_PROTOCOL,
-    GRAPHQL_WS_PROTOCOL,
-    MULTIPART_SUBSCRIPTION_PROTOCOL,
-)
+from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
+from strawberry.types import ExecutionResult
+from strawberry.types.graphql import OperationType
 from strawberry.types.unset import UNSET, UnsetType
 
-from api.bodies import read_body, storable_json
+from api.bodies import storable_json
 from api.credentials import secret_in, secret_of_user
+from api.graphql_requests import (
+    GRAPHQL_RESPONSE,
+    Accepted,
+    accepted_by,
+    asks_for_graphiql,
+    read_operation,
+)
+from api.persisted_queries import PersistedQueries, PersistedQueryNotFound
 from api.replies import STATUSES, json_reply
 from domain.service import Service
-from model.errors import TocsinError
+from model.errors import Invalid, TocsinError
 from resolvers.context import Connection
+from schema.execution.preparation import is_subscription
 from schema.root import build_schema
 
 SCHEMA = build_schema()
@@ -41,9 +47,20 @@ def _refusal(code: str, message: str, status: int) -> Response:
     return json_reply({"errors": [{"message": message, "extensions": {"code": code}}]}, status)
 
 
-class _LimitedRequest(StarletteRequestAdapter):
-    async def get_body(self) -> bytes:
-        return await read_body(self._request)
+def _reply(result: ExecutionResult, accepted: Accepted) -> Response:
+    if not result.errors:
+        return json_reply({"data": result.data})
+    content: dict[str, object] = {"errors": [error.formatted for error in result.errors]}
+    codes = {(error.extensions or {}).get("code") for error in result.errors}
+    status = 200
+    # An error has no path when the request failed before any field ran.
+    if result.data is not None or any(error.path for error in result.errors):
+        content = {"data": result.data, **content}
+    elif accepted.json == GRAPHQL_RESPONSE:
+        status = 500 if "INTERNAL" in codes else 400
+    if result.data is None:
+        status = next((STATUSES[code] for code in _CODES_WITH_STATUS if code in codes), status)
+    return json_reply(content, status)
 
 
 class _Operation(msgspec.Struct, rename="camel"):
@@ -90,23 +107,14 @@ class _Socket(ASGIWebSocketAdapter):
 
 
 class GraphQLEndpoint(GraphQL[Connection, None]):
-    request_adapter_class = _LimitedRequest
     websocket_adapter_class = _Socket
 
     def __init__(self, service: Service, allowed_origins: Sequence[str]) -> None:
         super().__init__(
-            SCHEMA,
-            keep_alive=True,
-            keep_alive_interval=15,
-            subscription_protocols=(
-                GRAPHQL_TRANSPORT_WS_PROTOCOL,
-                GRAPHQL_WS_PROTOCOL,
-                GRAPHQL_SSE_PROTOCOL,
-                MULTIPART_SUBSCRIPTION_PROTOCOL,
-            ),
-            allowed_origins=allowed_origins,
+            SCHEMA, keep_alive=True, keep_alive_interval=15, allowed_origins=allowed_origins
         )
         self._service = service
+        self._persisted = PersistedQueries()
         self._stream_deadlines: set[asyncio.Timeout] = set()
 
     def end_streams(self) -> None:
@@ -129,25 +137,65 @@ class GraphQLEndpoint(GraphQL[Connection, None]):
         if scope["type"] != "http":
             await super().__call__(scope, receive, send)
             return
+        request = Request(scope, receive)
+        if asks_for_graphiql(request):
+            await (await self.render_graphql_ide(request))(scope, receive, send)
+            return
+        accepted = accepted_by(request.headers.get("accept", ""))
         try:
-            response = await self.run(Request(scope, receive))
+            response = await self._answer(request, accepted)
+        except PersistedQueryNotFound as miss:
+            response = _refusal(miss.code, miss.message, 200)
         except TocsinError as error:
             response = _refusal(error.code, error.message, STATUSES[error.code])
         except HTTPException as error:
-            response = _refusal("INVALID", error.reason, error.status_code)
+            response = _refusal("INVALID", error.detail, error.status_code)
+            response.headers.update(error.headers or {})
         if isinstance(response, StreamingResponse):
             await self._stream(response, scope, receive, send)
-        else:
-            await response(scope, receive, send)
+            return
+        if accepted.json == GRAPHQL_RESPONSE:
+            response.headers["Content-Type"] = GRAPHQL_RESPONSE
+        if request.method == "GET":
+            response.headers["Cache-Control"] = "no-store"
+        await response(scope, receive, send)
+
+    async def _answer(self, request: Request, accepted: Accepted) -> Response:
+        """Strawberry's own view knows neither the newer media type nor persisted queries."""
+        connection = Connection(self._service, secret_of_user(request), bool(accepted.stream))
+        await connection.authenticate()
+        asked = await read_operation(request)
+        text, name, variables = asked.query, asked.operation_name, asked.variables
+        if asked.extensions and asked.extensions.persisted_query:
+            text = self._persisted.text_of(asked.extensions.persisted_query, text)
+        if not text:
+            raise Invalid("The request has no `query`.")
+        allowed = OperationType.from_http("GET" if request.method == "GET" else "POST")
+        # urql accepts a stream for every query, but prefers JSON.
+        if (stream := accepted.stream) and (
+            not accepted.json or is_subscription(SCHEMA, text, name)
+        ):
+            results = await SCHEMA.stream(
+                text,
+                variables,
+                connection,
+                operation_name=name,
+                allowed_operation_types=stream.allowed_operation_types(allowed),
+            )
+            frames = self._stream_result(request, results, stream)  # type: ignore[arg-type]
+            return StreamingResponse(frames(), headers=stream.headers)
+        try:
+            result = await SCHEMA.execute(
+                text, variables, connection, operation_name=name, allowed_operation_types=allowed
+            )
+        except CannotGetOperationTypeError as error:
+            raise Invalid(error.as_http_error_reason()) from None
+        except InvalidOperationTypeError:
+            raise HTTPException(405, "A mutation needs POST.", {"Allow": "POST"}) from None
+        return _reply(result, accepted)
 
     async def get_context(self, request: HTTPConnection, response: object) -> Connection:
-        connection = Connection(self._service, secret_of_user(request))
-        if isinstance(request, Request):
-            connection.can_stream = bool(self._get_stream_transport_from_headers(request.headers))
-            is_page = self.should_render_graphql_ide(self.request_adapter_class(request))
-            if not is_page:
-                await connection.authenticate()
-        return connection
+        return Connection(self._service, secret_of_user(request))
 
     async def on_ws_connect(self, context: Connection) -> UnsetType:
         context.secret = secret_in(context.connection_params or {}) or context.secret
@@ -169,11 +217,3 @@ class GraphQLEndpoint(GraphQL[Connection, None]):
 
     def encode_json(self, data: object) -> str:
         return _encoder.encode(data).decode()
-
-    def create_response(self, response_data: Any, sub_response: Response) -> Response:
-        status = 200
-        if response_data.get("data") is None:
-            for error in response_data.get("errors", ()):
-                if (code := error.get("extensions", {}).get("code")) in _CODES_WITH_STATUS:
-                    status = STATUSES[code]
-        return json_reply(response_data, status)

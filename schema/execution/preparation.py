@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 from functools import lru_cache
 
+import strawberry
 from graphql import (
     DocumentNode,
     GraphQLError,
@@ -45,17 +46,24 @@ def _checked(schema: GraphQLSchema, text: str) -> _Checked:
         return _refused(f"The document is nested too deeply. The limit is {MAX_DEPTH} fields.")
 
 
+def _prepared(schema: strawberry.Schema, text: str) -> _Checked:
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        return _refused(
+            f"A document holds at most {MAX_DOCUMENT_CHARACTERS:,} characters. "
+            "Pass long values as variables."
+        )
+    return _checked(schema._schema, text)
+
+
+def is_subscription(schema: strawberry.Schema, text: str, operation_name: str | None) -> bool:
+    operation = get_operation_ast(_prepared(schema, text)[0], operation_name)
+    return operation is not None and operation.operation is OperationType.SUBSCRIPTION
+
+
 class Preparation(SchemaExtension):
     def on_parse(self) -> Iterator[None]:
         request = self.execution_context
-        text = request.query or ""
-        if len(text) > MAX_DOCUMENT_CHARACTERS:
-            document, errors = _refused(
-                f"A document holds at most {MAX_DOCUMENT_CHARACTERS:,} characters. "
-                "Pass long values as variables."
-            )
-        else:
-            document, errors = _checked(request.schema._schema, text)
+        document, errors = _prepared(request.schema, request.query or "")
         request.graphql_document, request.pre_execution_errors = document, errors
         if errors:
             request._provided_operation_name = None
