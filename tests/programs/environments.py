@@ -16,6 +16,7 @@ from tests.commands import Outcome
 from tests.installation import PROGRAMS, ROOT
 
 CACHE = ROOT / ".programs_cache"
+OWN_NODE = ROOT / "web" / ".node_cache" / "bin"
 ADDRESS_IN_DOCS = "http://127.0.0.1:8000"
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -25,24 +26,38 @@ NO_TELEMETRY = {
 }
 
 
-def install(name):
-    """The folder of commands that requirements/programs/NAME.txt gives."""
-    pins, home = ROOT / "requirements" / "programs" / f"{name}.txt", CACHE / name
+def _install_once(pins, home, steps, **options):
     # An environment holds its own path and its Python's.
     wanted, stamp = f"{home}\n{sys.version}\n{pins.read_text()}", home / "installed"
-    CACHE.mkdir(exist_ok=True)
-    with (CACHE / f"{name}.lock").open("w") as lock:
+    with pins.open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not stamp.exists() or stamp.read_text() != wanted:
-            for step in (
-                ("venv", "--clear", "--python", sys.executable, home),
-                ("pip", "sync", "--python", home / "bin" / "python", pins),
-            ):
-                done = subprocess.run([PROGRAMS / "uv", *step], capture_output=True, text=True)
+            for step in steps:
+                done = subprocess.run(step, capture_output=True, text=True, **options)
                 if done.returncode:
                     pytest.fail(f"Could not install {pins}:\n{done.stderr}", pytrace=False)
             stamp.write_text(wanted)
+
+
+def install(name):
+    """The folder of commands that requirements/programs/NAME.txt gives."""
+    pins, home = ROOT / "requirements" / "programs" / f"{name}.txt", CACHE / name
+    steps = (
+        (PROGRAMS / "uv", "venv", "--clear", "--python", sys.executable, home),
+        (PROGRAMS / "uv", "pip", "sync", "--python", home / "bin" / "python", pins),
+    )
+    _install_once(pins, home, steps)
     return home / "bin"
+
+
+def install_from_npm(folder):
+    """A PATH with the commands of the folder's locked packages, and the console's Node."""
+    home = folder / "node_modules"
+    path = os.pathsep.join(map(str, (home / ".bin", OWN_NODE, os.environ["PATH"])))
+    steps = [("npm", "ci", "--ignore-scripts")]
+    env = os.environ | {"PATH": path}
+    _install_once(folder / "package-lock.json", home, steps, cwd=folder, env=env)
+    return path
 
 
 def free_port():
