@@ -54,7 +54,7 @@ def print_table(alerts: Sequence[Any], shows_status: bool) -> None:
 
 def print_event(event: Any) -> None:
     at = datetime.fromisoformat(event["at"]).astimezone()
-    start = f"{at:%b %d %H:%M:%S}  {_status(event['kind']):13}  {event['alertId']:11}  "
+    start = f"{at:%b %d %H:%M:%S %Z}  {_status(event['kind']):13}  {event['alertId']:11}  "
     if alert := event["alert"]:
         _print_row(f"{start}{alert['severity'].lower():8}  ", alert["summary"])
     else:

@@ -64,7 +64,7 @@ def _run(name: Name, alert_type: AlertType, status: RunStatus, at: datetime | No
     if at is None:
         raise Invalid("The result needs a `timestamp`, in milliseconds since 1970.")
     times = (None, at) if status.is_finished else (at, None)
-    key, label = digest((alert_type, at)), f"{at:%Y-%m-%d %H:%M:%S}"
+    key, label = digest((alert_type, at)), f"{at:%Y-%m-%d %H:%M:%S} UTC"
     return RunReport(PLACE, name.oddrn, alert_type, key, label, status, *times)
 
 
