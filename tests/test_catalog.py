@@ -115,6 +115,14 @@ async def test_lineage_goes_to_the_chosen_depth_with_each_nodes_open_alerts(admi
     assert [each["entity"]["openAlertCount"] for each in graph["nodes"]] == [0, 1, 0]
 
 
+async def test_lineage_round_a_cycle_has_each_entity_and_edge_once(admin):
+    await admin.ingest(job("a", ["c"]), job("b", ["a"]), job("c", ["b"]))
+    downstream = await distances(admin, "a", "depth: 1000, direction: DOWNSTREAM")
+    assert downstream == ({"a": 0, "b": 1, "c": 2}, 3, False)
+    graph = (await admin.entity("a", LINEAGE % "depth: 1000"))["lineage"]
+    assert (len(graph["nodes"]), len(graph["edges"])) == (3, 3)
+
+
 async def test_an_entity_that_declares_no_edges_loses_its_own_and_keeps_those_of_others(admin):
     await admin.ingest(job("j", ["a"], ["b"]), job("next", ["j"]))
     await admin.ingest(job("j"))

@@ -139,18 +139,23 @@ async def test_a_text_of_100_kb_is_streamed_like_any_other(admin):
     assert len(event["alert"]["summary"]) == 400
 
 
-async def test_a_client_that_stops_reading_holds_up_no_other(server, admin):
+async def test_a_client_that_stops_reading_holds_up_no_other_and_is_reset(
+    server, admin, monkeypatch
+):
+    monkeypatch.setattr(feed, "MOST_EVENTS_BEHIND", 100)
     headers = {**admin.headers, "Accept": "text/event-stream"}
     stalled = server.http.stream(
         "POST", f"{server.url}/graphql", json={"query": WHOLE_TEXT}, headers=headers
     )
-    async with stalled, admin.subscribe() as stream:
+    async with stalled as reply, admin.subscribe() as stream:
         await stream.next()
-        for turn in range(10):
+        for turn in range(12):
             await admin.ingest(
                 *(run(f"j{turn}_{n}", "FAILED", 1, reason="x" * 100_000) for n in range(20))
             )
             assert len(await stream.events(20)) == 20
+        async with asyncio.timeout(30):
+            await anext(line async for line in reply.aiter_lines() if '"isReset":true' in line)
 
 
 async def test_counts_come_at_once_and_again_when_they_change(admin):

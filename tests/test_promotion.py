@@ -53,6 +53,7 @@ async def test_a_follower_that_fails_again_after_the_fix_is_promoted_at_once(est
     await root_fixed(estate, "clean")
     await estate.fail("clean")
     assert await estate.headlines() == [PROMOTED + "Job clean failed."]
+    assert root_of(await estate.incident("clean")) == "clean"
 
 
 async def test_a_failed_run_that_began_before_the_fix_promotes_nothing(estate):

@@ -4,12 +4,26 @@ import asyncio
 
 from domain.state import store
 from persistence import signals
-from tests.harness import Caller
-from tests.odd import job, run
+from tests.harness import Caller, running_server
+from tests.notifying import Notifying
+from tests.odd import START, job, run
+from tests.programs.environments import eventually
+from tests.receivers import MailReceiver
 
 CUT_EVERY_CONNECTION = """
     SELECT count(pg_terminate_backend(pid, 5000)) FROM pg_stat_activity
     WHERE datname = current_database() AND pid <> pg_backend_pid()
+"""
+STALL_THE_SLOW_JOBS_COMMIT = """
+    SELECT pg_advisory_lock(1);
+    CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
+      AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+    CREATE CONSTRAINT TRIGGER stall AFTER INSERT ON alerts INITIALLY DEFERRED
+      FOR EACH ROW WHEN (NEW.summary LIKE '%slow%') EXECUTE FUNCTION stall()
+"""
+WAITING = """
+    SELECT count(*) FROM pg_stat_activity
+    WHERE datname = current_database() AND wait_event_type = 'Lock'
 """
 
 
@@ -67,3 +81,43 @@ async def test_a_restored_database_resets_subscribers_and_replaces_the_mirror(ad
         await admin.ingest(run("after", "FAILED", 1))
         assert (await stream.events(1))[0]["alert"]["summary"] == "Job after failed."
     assert (await admin.open_on(), await admin.entity("lost")) == (["after"], None)
+
+
+async def test_a_stalled_commit_that_a_later_report_meets_reaches_subscribers_and_channels(
+    notifying, start_server, sql
+):
+    hook = await notifying.webhook(isDefault=True)
+    one, other = notifying.admin, (await start_server(outbound_allow="127.0.0.1")).admin
+    await sql.execute(STALL_THE_SLOW_JOBS_COMMIT)
+    async with other.subscribe() as stream:
+        await stream.next()
+        earlier = asyncio.create_task(one.ingest(run("slow", "FAILED", START)))
+        await eventually(lambda: sql.fetchval(WAITING))
+        later = asyncio.create_task(other.ingest(run("quick", "FAILED", START)))
+
+        async def has_committed_or_waits():
+            return later.done() or await sql.fetchval(WAITING) > 1
+
+        await eventually(has_committed_or_waits)
+        await sql.execute("SELECT pg_advisory_unlock(1)")
+        await asyncio.gather(earlier, later)
+        streamed = [each["alert"]["summary"] for each in await stream.events(2)]
+    sent = [each["data"]["sentence"] for each in await hook.wait_for(2)]
+    assert sorted(streamed) == sorted(sent) == ["Job quick failed.", "Job slow failed."]
+
+
+async def test_a_restart_with_alerts_open_tells_nobody_again(dsn, clock):
+    team = {"email": {"addresses": ["ops@example.com"]}}
+    async with MailReceiver() as mail:
+        async with running_server(dsn, clock, smtp_url=mail.url) as server:
+            before = Notifying(server, mail, None)
+            await before.channel("team", team, isDefault=True)
+            await server.admin.ingest(run("load", "FAILED", clock.now))
+            assert await before.mailed() == ["ops"]
+        async with running_server(dsn, clock, smtp_url=mail.url) as server:
+            after = Notifying(server, mail, None)
+            assert await after.mailed() == []
+            await server.admin.ingest(run("load", "FAILED", clock.now))
+            assert await after.mailed() == []
+            await server.admin.ingest(run("load", "SUCCESS", clock.now))
+            assert await after.mailed() == ["ops"]

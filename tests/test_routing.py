@@ -1,6 +1,7 @@
 """Who is told of what."""
 
 import json
+import random
 from datetime import timedelta
 
 import pytest
@@ -362,3 +363,65 @@ async def test_an_alert_that_concerned_nobody_says_so(notifying, admin):
     await notifying.webhook(ownerNames=["finance"])
     await report(admin, "load", 9)
     assert await notifying.reasons() == [{"hook": "NOT_FOLLOWING", "admin": "NOT_FOLLOWING"}]
+
+
+async def test_a_failure_that_is_posted_again_is_one_message_also_once_resolved(
+    notifying, admin, hook
+):
+    await report(admin, "load", 9)
+    await report(admin, "load", 9)
+    assert await notifying.told(hook) == [("alert.opened", "load")]
+    await admin.do("alertResolve", id="alert_1")
+    await report(admin, "load", 9)
+    assert await notifying.told(hook, minutes=5) == [("alert.resolved", "load")]
+    assert [(it["status"], it["occurrenceCount"]) for it in await admin.alerts()] == [
+        ("RESOLVED", 1)
+    ]
+
+
+async def test_a_year_of_runs_in_any_order_tells_only_of_what_fails_now(notifying, admin, hook):
+    dice, runs = random.Random(1), []
+    for name in "abcdefgh":
+        last = "FAILED" if name in "cf" else "SUCCESS"
+        statuses = [last, *dice.choices(["FAILED", "SUCCESS"], k=52)]
+        runs += [run(name, it, ago(5 + 7 * 24 * 60 * week)) for week, it in enumerate(statuses)]
+    dice.shuffle(runs)
+    for start in range(0, len(runs), 40):
+        await admin.ingest(*runs[start : start + 40])
+        await notifying.settle(seconds=20)
+    assert await notifying.told(hook, hours=1) == [("alert.opened", "c"), ("alert.opened", "f")]
+    assert await admin.open_on() == ["c", "f"]
+
+
+async def test_people_hear_of_a_second_dropped_column_a_week_after_the_first(notifying, admin):
+    await notifying.channel("list", {"email": {"addresses": ["ops@example.com"]}}, isDefault=True)
+    await admin.ingest(table("t", ["id", "price", "sku"]))
+    for kept, dropped in ((["id", "price"], "sku"), (["id"], "price")):
+        await admin.ingest(table("t", kept))
+        assert await notifying.mailed() == ["ops"]
+        assert f"field {dropped} (text) was dropped" in notifying.mails[0].text
+        await notifying.mailed(days=7)
+    assert await admin.open_on() == ["t"]
+
+
+async def test_an_entity_that_is_gone_before_its_event_is_routed_holds_up_no_other(
+    notifying, admin, hook, sql
+):
+    await admin.ingest(job("purged"))
+    async with sql.transaction():
+        # As if a replica that has stalled were the router.
+        await sql.execute("SELECT FROM router FOR UPDATE")
+        for name in ("deleted", "purged", "later"):
+            await report(admin, name, 9)
+        deleted, purged = await admin.id_of("deleted"), await admin.id_of("purged")
+        await admin.do("entityDelete", id=deleted)
+        await admin.do("entityDelete", id=purged)
+        await admin.do("entityPurge", id=purged)
+        assert hook.accepted == []
+    assert await notifying.told(hook) == [
+        ("alert.opened", "deleted"),
+        ("alert.closed", "deleted"),
+        ("alert.opened", "later"),
+        ("alert.opened", "purged"),
+        ("alert.closed", "purged"),
+    ]
