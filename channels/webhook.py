@@ -8,10 +8,10 @@ from datetime import UTC, timedelta
 import msgspec
 from standardwebhooks import Webhook
 
+from channels import webhook_body as body
 from channels.guard import Guard
 from channels.http import Http
 from channels.replies import by_status
-from channels.text import Json
 from model.errors import Invalid
 from model.messages import (
     AlertFacts,
@@ -32,9 +32,6 @@ from model.values import utc_now
 
 PACE = Pace(timedelta(0), burst=100, takes_digests=False)
 VERSION = 1
-MAX_NAMES = 100
-# Receivers commonly refuse a body of over 1 MB, and would then hear nothing of the run.
-MAX_CHECKS = 200
 
 _TYPES = {
     NoticeKind.RULE_MATCHED: "rule.matched",
@@ -62,41 +59,45 @@ def check(target: WebhookTarget, guard: Guard) -> None:
 
 
 async def send(target: WebhookTarget, message: Message, http: Http) -> SendOutcome:
-    body, now = render(message), utc_now()
-    signatures = (Webhook(secret).sign(message.id, now, body.decode()) for secret in target.secrets)
+    content, now = render(message), utc_now()
+    signatures = (
+        Webhook(secret).sign(message.id, now, content.decode()) for secret in target.secrets
+    )
     headers = {
         "webhook-id": message.id,
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": " ".join(signatures),
     }
-    return by_status("The receiver", await http.post(target.url, body, headers))
+    return by_status("The receiver", await http.post(target.url, content, headers))
+
+
+def type_of(kind: NoticeKind) -> str:
+    return _TYPES.get(kind, f"alert.{kind.lower()}")
 
 
 def render(message: Message) -> bytes:
     """Fields are spelled out, so that a change to the model cannot change the public format."""
     (notice,) = message.notices
-    checks = notice.checks[:MAX_CHECKS] if notice.suite else notice.checks
-    data = {
+    checks = notice.checks[: body.MAX_CHECKS] if notice.suite else notice.checks
+    data: body.Data = {
         "id": message.id,
         "thread_key": message.thread_key,
         "sentence": notice.sentence,
         "note": notice.note,
-        "alert": notice.alert and _alert(notice.alert),
-        "entity": notice.entity and _entity(notice.entity),
-        "incident": notice.incident and _incident(notice.incident),
-        "event": notice.event and _event(notice.event),
-        "suite": notice.suite and _suite(notice.suite, len(notice.checks) - len(checks)),
-        "quality": notice.quality and _quality(notice.quality),
+        "alert": _alert(notice.alert) if notice.alert else None,
+        "entity": _entity(notice.entity) if notice.entity else None,
+        "incident": _incident(notice.incident) if notice.incident else None,
+        "event": _event(notice.event) if notice.event else None,
+        "suite": _suite(notice.suite, len(notice.checks) - len(checks)) if notice.suite else None,
+        "quality": _quality(notice.quality) if notice.quality else None,
         "checks": [_check(check) for check in checks],
         "links": [{"name": link.name, "url": link.url} for link in notice.links],
     }
-    kind = _TYPES.get(notice.kind, f"alert.{notice.kind.lower()}")
-    return msgspec.json.encode(
-        {"type": kind, "version": VERSION, "timestamp": notice.at.astimezone(UTC), "data": data}
-    )
+    kind, at = type_of(notice.kind), notice.at.astimezone(UTC)
+    return msgspec.json.encode(body.Body(type=kind, version=VERSION, timestamp=at, data=data))
 
 
-def _alert(alert: AlertFacts) -> Json:
+def _alert(alert: AlertFacts) -> body.Alert:
     return {
         "id": alert.id,
         "type": alert.type,
@@ -109,16 +110,16 @@ def _alert(alert: AlertFacts) -> Json:
         "test_name": alert.test_name,
         "trigger": alert.trigger,
         "error_lines": alert.error_lines,
-        "figures": alert.figures and _figures(alert.figures),
+        "figures": _figures(alert.figures) if alert.figures else None,
     }
 
 
-def _incident(incident: IncidentFacts) -> Json:
+def _incident(incident: IncidentFacts) -> body.Incident:
     cause = incident.cause
     return {
         "id": incident.id,
         "is_root": incident.is_root,
-        "root_alert_id": cause and cause.alert_id,
+        "root_alert_id": cause.alert_id if cause else None,
         "cause": cause.sentence if cause else "Something upstream",
         "open_alert_count": incident.open_count,
         "is_flapping": incident.is_flapping,
@@ -128,7 +129,7 @@ def _incident(incident: IncidentFacts) -> Json:
     }
 
 
-def _event(event: EventFacts) -> Json:
+def _event(event: EventFacts) -> body.Event:
     return {
         "id": event.id,
         "rule": {"id": event.rule_id, "name": event.rule_name},
@@ -145,11 +146,11 @@ def _event(event: EventFacts) -> Json:
         "started_at": event.started_at,
         "ended_at": event.ended_at,
         "error_lines": event.error_lines,
-        "figures": event.figures and _figures(event.figures),
+        "figures": _figures(event.figures) if event.figures else None,
     }
 
 
-def _figures(figures: Figures) -> Json:
+def _figures(figures: Figures) -> body.Figures:
     return {
         "expected": figures.expected,
         "observed": figures.observed,
@@ -158,7 +159,7 @@ def _figures(figures: Figures) -> Json:
     }
 
 
-def _check(check: CheckFacts) -> Json:
+def _check(check: CheckFacts) -> body.Check:
     return {
         "name": check.name,
         "status": check.status,
@@ -167,12 +168,12 @@ def _check(check: CheckFacts) -> Json:
         "sentence": check.sentence,
         "data_source": check.data_source,
         "alert_id": check.alert_id,
-        "figures": check.figures and _figures(check.figures),
+        "figures": _figures(check.figures) if check.figures else None,
         "url": check.url,
     }
 
 
-def _suite(suite: SuiteFacts, omitted_count: int) -> Json:
+def _suite(suite: SuiteFacts, omitted_count: int) -> body.Suite:
     return {
         "run_name": suite.run_name,
         "trigger": suite.trigger,
@@ -182,7 +183,7 @@ def _suite(suite: SuiteFacts, omitted_count: int) -> Json:
     }
 
 
-def _quality(quality: QualityFacts) -> Json:
+def _quality(quality: QualityFacts) -> body.Quality:
     return {
         "previous_score": quality.previous_score,
         "score": quality.score,
@@ -190,7 +191,7 @@ def _quality(quality: QualityFacts) -> Json:
     }
 
 
-def _entity(entity: EntityFacts) -> Json:
+def _entity(entity: EntityFacts) -> body.Entity:
     return {
         "id": entity.id,
         "oddrn": entity.oddrn,
@@ -199,7 +200,7 @@ def _entity(entity: EntityFacts) -> Json:
         "data_source": entity.data_source,
         "namespace": entity.namespace,
         "owners": entity.owners,
-        "downstream": entity.downstream[:MAX_NAMES],
+        "downstream": entity.downstream[: body.MAX_NAMES],
         "downstream_count": max(entity.downstream_count, len(entity.downstream)),
         "downstream_may_be_incomplete": entity.may_lack_downstream,
     }

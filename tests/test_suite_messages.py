@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from channels.webhook import MAX_CHECKS
+from channels.webhook_body import MAX_CHECKS
 from tests.checking import (
     CRITICAL,
     FAIL,
