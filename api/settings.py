@@ -16,24 +16,42 @@ Days = Annotated[int, Field(ge=1, le=36_500)]
 class Settings(BaseSettings):
     """Each is read from TOCSIN_ and its name in capitals. An empty value means the default."""
 
-    model_config = SettingsConfigDict(env_prefix="TOCSIN_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(
+        env_prefix="TOCSIN_", env_ignore_empty=True, use_attribute_docstrings=True
+    )
 
     host: str = "127.0.0.1"
+    """The address to listen on."""
     port: Annotated[int, Field(ge=0, le=65_535)] = 8000
+    """The port to listen on. 0 picks a free one."""
     base_url: str | None = None
+    """The public address, with which links in messages and invitations begin."""
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("tocsin"))
+    """Where the embedded database and `secret.key` live. By default the user's data folder."""
     database_url: SecretStr | None = None
+    """A `postgresql://` URL of a UTF-8 database, Postgres 15 or later. Unset: embedded."""
     admin_token: SecretStr | None = None
+    """An admin token, long and random. Unset: one is made at the first start, and shown once."""
     secret_key: SecretStr | None = None
+    """Encrypts channels' secrets. Long and random. Unset: one is kept in the data folder."""
     cors_origins: Annotated[list[str], NoDecode] = []
+    """Comma-separated origins whose pages may call the API, or `*`."""
     keep_resolved_alerts_days: Days = 30
+    """How long an alert is kept, from its resolution."""
     keep_events_days: Days = 30
+    """For activity, resumable cursors, decisions, failed deliveries and ingestion problems."""
     keep_runs_days: Days = 90
+    """How long a run is kept, from the later of its end and its receipt."""
     keep_deliveries_days: Days = 7
+    """How long a delivered message stays in the delivery log."""
     notifications: bool = True
+    """`off` sends nothing. Set it alike on all replicas."""
     smtp_url: SecretStr | None = None
+    """The mail relay, as `smtp://user:password@host` or `smtps://…`. Unset: no mail is sent."""
     mail_from: str | None = None
+    """The sender of mail. Unset: the relay's user if that is an address."""
     outbound_allow: Annotated[list[str], NoDecode] = []
+    """Comma-separated hosts or networks that any channel may reach, plain HTTP included."""
 
     @field_validator("cors_origins", "outbound_allow", mode="before")
     @classmethod

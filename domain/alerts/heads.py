@@ -192,7 +192,7 @@ class Heads:
         head = self._heads.get((job_id, alert_type))
         leader = self._runs[job_id].get(head.run_key) if head else None
         if leader and leader.is_failure and leader.ran_at < at:
-            job, name = self._change.records.entities[job_id], f"{at:%Y-%m-%d %H:%M:%S}"
+            job, name = self._change.records.entities[job_id], f"{at:%Y-%m-%d %H:%M:%S} UTC"
             key, status = digest((alert_type, at)), RunStatus.SUCCESS
             report = RunReport("", job.oddrn, alert_type, key, name, status, None, at)
             await self.record(job, report, is_history=False)
