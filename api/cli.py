@@ -57,6 +57,14 @@ def serve() -> None:
 
 
 @app.command()
+def worker() -> None:
+    """Route, send, poll and watch, as a server does, but take no requests."""
+    from api import server
+
+    _run(server.work)
+
+
+@app.command()
 def demo(
     port: Annotated[
         int, typer.Option(min=0, max=65_535, help="If it is taken, a free one is used.")

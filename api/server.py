@@ -63,11 +63,15 @@ def address_of(listener: socket.socket) -> str:
 
 
 async def service_for(
-    store: Store, settings: Settings, listener: socket.socket, way_out: type[Outbound] = Outbound
+    store: Store,
+    settings: Settings,
+    listener: socket.socket | None,
+    way_out: type[Outbound] = Outbound,
 ) -> Service:
     smtp_url = settings.smtp_url.get_secret_value() if settings.smtp_url else None
     outbound = way_out(settings.outbound_allow, smtp_url, settings.mail_from)
-    address = PublicAddress(store, settings.base_url, address_of(listener))
+    listening = address_of(listener) if listener else f"http://{settings.host}:{settings.port}"
+    address = PublicAddress(store, settings.base_url, listening)
     vault = Vault(secret_key(settings))
     post = await Post.open(store, outbound, vault, address, settings.notifications)
     return Service(store, settings.retention, post)
@@ -111,15 +115,35 @@ def _tune_process() -> None:
     gc.set_threshold(50_000, 20, 50)
 
 
-async def serve(settings: Settings) -> None:
+@contextmanager
+def _until_signalled() -> Iterator[None]:
     _tune_process()
     this_task = asyncio.current_task()
     assert this_task is not None
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, this_task.cancel)
+    with suppress(asyncio.CancelledError):
+        yield
 
+
+async def _run_for_ever(*lines: str) -> None:
+    print(*lines, sep="\n", flush=True)
+    # The mirror is large and long-lived, and each full collection would walk it.
+    gc.freeze()
+    await asyncio.Event().wait()
+
+
+async def work(settings: Settings) -> None:
+    with _until_signalled():
+        async with store_for(settings) as store:
+            service = await service_for(store, settings, None)
+            async with service.running():
+                await _run_for_ever("Tocsin is working")
+
+
+async def serve(settings: Settings) -> None:
     # Bound first: a busy port must not use up the one showing of the admin token.
-    with suppress(asyncio.CancelledError), listen(settings) as listener:
+    with _until_signalled(), listen(settings) as listener:
         async with store_for(settings) as store:
             service = await service_for(store, settings, listener)
             configured = settings.admin_token.get_secret_value() if settings.admin_token else None
@@ -132,7 +156,4 @@ async def serve(settings: Settings) -> None:
                 if not (configured or await can_an_admin_sign_in(store)):
                     link = service.post.address.url + await invite_an_admin(store)
                     lines.append(f"Open this link to sign in, once: {link}")
-                print(*lines, sep="\n", flush=True)
-                # The mirror is large and long-lived, and each full collection would walk it.
-                gc.freeze()
-                await asyncio.Event().wait()
+                await _run_for_ever(*lines)
