@@ -9,9 +9,10 @@ import asyncpg
 from sqlalchemy import Executable
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from model.errors import Unavailable
+from persistence.connections import Endpoint, create_engine
 
 logger = logging.getLogger("tocsin.database")
 
@@ -19,15 +20,6 @@ logger = logging.getLogger("tocsin.database")
 # idle transaction, and a write to a standby.
 _PASSING_FAULTS = ("08", "40", "53", "57", "58", "55P03", "25P03", "25006")
 
-_SESSION_SETTINGS = {
-    "application_name": "tocsin",
-    "timezone": "UTC",
-    "jit": "off",
-    "synchronous_commit": "on",
-    "lock_timeout": "20s",
-    # A frozen process loses the log's lock before those who wait for it give up.
-    "idle_in_transaction_session_timeout": "10s",
-}
 # A plan is kept for as long as its connection, and one made while a table was empty would scan it.
 _INDEXES_ONLY = {"enable_seqscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off"}
 
@@ -57,25 +49,8 @@ def _translating_faults() -> Iterator[None]:
             or (getattr(cause, "sqlstate", None) or "").startswith(_PASSING_FAULTS)
         ):
             raise
-        logger.warning("The database is unavailable: %s", cause)
+        logger.warning("The database is unavailable: %s", str(cause) or "no answer")
         raise DatabaseUnavailable(is_disconnect) from error
-
-
-def create_engine(dsn: str, size: int, settings: Mapping[str, str], **options: Any) -> AsyncEngine:
-    async def connect() -> Any:
-        return await asyncpg.connect(
-            dsn, timeout=10, server_settings={**_SESSION_SETTINGS, **settings}
-        )
-
-    return create_async_engine(
-        "postgresql+asyncpg://",
-        async_creator=connect,
-        pool_size=size,
-        max_overflow=0,
-        pool_timeout=10,
-        hide_parameters=True,
-        **options,
-    )
 
 
 @asynccontextmanager
@@ -88,12 +63,13 @@ async def _transaction(engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
 class Pool:
     """Runs single reads, each in a snapshot of its own."""
 
-    def __init__(self, dsn: str, size: int, statement_timeout: str) -> None:
+    def __init__(self, endpoint: Endpoint, size: int, statement_seconds: int) -> None:
         self.engine = create_engine(
-            dsn,
+            endpoint,
             size,
-            {"statement_timeout": statement_timeout},
-            isolation_level="AUTOCOMMIT",
+            statement_seconds,
+            # Behind a pooler, only a transaction can have a timeout and a time zone.
+            isolation_level="READ COMMITTED" if endpoint.is_pooled else "AUTOCOMMIT",
             pool_reset_on_return=None,
         )
 
@@ -120,17 +96,15 @@ class Pool:
 class Database:
     """Requests, the log's reader, the writer and the loops each have a pool of their own."""
 
-    def __init__(self, dsn: str) -> None:
-        self.dsn = dsn
-        self.readers = Pool(dsn, 8, "10s")
-        self.log_reader = Pool(dsn, 1, "30s")
-        self._writer = create_engine(dsn, 1, {"statement_timeout": "60s", **_INDEXES_ONLY})
-        self._loops = create_engine(dsn, 4, {"statement_timeout": "60s", **_INDEXES_ONLY})
+    def __init__(self, endpoint: Endpoint, wake_url: str | None = None) -> None:
+        # LISTEN needs a session, which a pooler does not keep.
+        self.wake_url = wake_url or (None if endpoint.is_pooled else endpoint.dsn)
+        self.readers = Pool(endpoint, 8, 10)
+        self.log_reader = Pool(endpoint, 1, 30)
+        self._writer = create_engine(endpoint, 1, 60, _INDEXES_ONLY)
+        self._loops = create_engine(endpoint, 4, 60, _INDEXES_ONLY)
         self._loader = create_engine(
-            dsn,
-            1,
-            {"statement_timeout": "5min", "work_mem": "64MB"},
-            isolation_level="REPEATABLE READ",
+            endpoint, 1, 300, {"work_mem": "64MB"}, isolation_level="REPEATABLE READ"
         )
 
     def transaction(self) -> AbstractAsyncContextManager[AsyncConnection]:

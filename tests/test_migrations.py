@@ -8,8 +8,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from model.errors import CannotStart
-from persistence.database import create_engine
-from persistence.migrate import migrate
+from persistence.connections import Endpoint, create_engine
+from persistence.migrate import REVISIONS, migrate
 from persistence.tables import metadata
 
 
@@ -28,13 +28,24 @@ async def test_processes_that_start_together_migrate_once(postgres):
 
 
 async def test_the_migrations_build_the_declared_tables(dsn):
-    engine = create_engine(dsn, 1, {})
+    engine = create_engine(Endpoint(dsn), 1)
     async with engine.connect() as connection:
         differences = await connection.run_sync(
             lambda sync: compare_metadata(MigrationContext.configure(sync), metadata)
         )
     await engine.dispose()
     assert differences == []
+
+
+async def test_the_last_file_is_the_last_revision(sql):
+    """Otherwise a start would take a database for up to date that is not."""
+    assert await sql.fetchval("SELECT version_num FROM alembic_version") == REVISIONS[-1]
+
+
+async def test_a_malformed_url_is_refused_without_showing_its_password():
+    with pytest.raises(CannotStart, match="percent-encode") as refusal:
+        await migrate("postgresql://me:hunter2/more@localhost/tocsin")
+    assert "hunter2" not in refusal.value.message
 
 
 async def test_a_database_from_a_newer_tocsin_is_refused(dsn, sql):
