@@ -46,11 +46,11 @@ class Post:
         vault: Vault,
         address: PublicAddress,
         installation: str,
-        is_sending: bool,
+        is_on: bool,
     ) -> None:
         self.outbound = outbound
         self.vault = vault
-        self.is_sending = is_sending
+        self.is_on = is_on
         self._store = store
         self.address = address
         self._installation = installation
@@ -68,10 +68,23 @@ class Post:
         outbound: Outbound,
         vault: Vault,
         address: PublicAddress,
-        is_sending: bool,
+        is_on: bool,
     ) -> "Post":
         installation = await routing.installation(store.database.readers)
-        return cls(store, outbound, vault, address, installation, is_sending)
+        return cls(store, outbound, vault, address, installation, is_on)
+
+    @property
+    def why_silent(self) -> str | None:
+        if self._store.mirror.records.preferences.restored_at:
+            return (
+                "NOTHING IS BEING SENT: this Tocsin was restored from a backup. An admin can "
+                "resume sending in the console, or with `tocsin resume`."
+            )
+        return None if self.is_on else "Nothing is sent while TOCSIN_NOTIFICATIONS is off."
+
+    @property
+    def is_sending(self) -> bool:
+        return self.why_silent is None
 
     def target_of(self, channel: Channel) -> Any:
         """None for an email channel, a deleted one, and one sealed with another key."""
