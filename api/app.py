@@ -2,8 +2,7 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.requests import ClientDisconnect
 from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -13,8 +12,9 @@ from api.export import export_alerts
 from api.graphql import GraphQLEndpoint
 from api.ingestion.routes import ROUTES
 from api.odd_rest.routes import ODD_ROUTES
+from api.probes import PROBE_ROUTES
 from api.recipient_files.routes import RECIPIENT_FILE_ROUTES
-from api.replies import error_reply, json_reply
+from api.replies import error_reply
 from api.settings import Settings
 from api.sign_in import SIGN_IN_ROUTES
 from api.unsubscribe import unsubscribe_page
@@ -33,13 +33,13 @@ class _TidyPaths:
         await self._app(scope, receive, send)
 
 
-async def _is_alive(request: Request) -> Response:
-    return json_reply({"status": "ok"})
+_ERRORS = (TocsinError, HTTPException, ClientDisconnect, Exception)
 
 
-async def _is_ready(request: Request) -> Response:
-    await request.app.state.service.store.catch_up()
-    return json_reply({"status": "ok"})
+def create_worker_app(service: Service, settings: Settings) -> Starlette:
+    app = Starlette(routes=PROBE_ROUTES, exception_handlers=dict.fromkeys(_ERRORS, error_reply))
+    app.state.service, app.state.settings, app.state.graphql = service, settings, None
+    return app
 
 
 def create_app(service: Service, settings: Settings) -> Starlette:
@@ -64,16 +64,15 @@ def create_app(service: Service, settings: Settings) -> Starlette:
             *ODD_ROUTES,
             Route("/export/alerts.{extension}", export_alerts),
             Route("/unsubscribe/{sealed:path}", unsubscribe_page, methods=["GET", "POST"]),
-            Route("/healthz", _is_alive),
-            Route("/readyz", _is_ready),
+            *PROBE_ROUTES,
             *SIGN_IN_ROUTES,
             *CONSOLE_ROUTES,
         ],
         middleware=middleware,
         exception_handlers={
             404: not_found,
-            **dict.fromkeys((TocsinError, HTTPException, ClientDisconnect, Exception), error_reply),
+            **dict.fromkeys(_ERRORS, error_reply),
         },
     )
-    app.state.service, app.state.graphql = service, graphql
+    app.state.service, app.state.settings, app.state.graphql = service, settings, graphql
     return app

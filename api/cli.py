@@ -1,16 +1,21 @@
 """The `tocsin` command. Each command imports what it needs, so that all start quickly."""
 
+import gc
 import logging
 from collections.abc import Callable, Coroutine
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from api.alert_commands import commands as alert_commands
+from api.client import fail
 from api.config_files import commands as config_commands
 from api.gate import gate
 from api.push import commands as push_commands
 from api.recipient_files import commands as recipient_commands
+from api.resume import resume
 
 if TYPE_CHECKING:
     from api.settings import Settings
@@ -24,6 +29,7 @@ app = typer.Typer(
 app.add_typer(recipient_commands.app, name="recipients")
 app.add_typer(config_commands.app, name="config")
 app.command()(gate)
+app.command()(resume)
 app.add_typer(alert_commands.app, name="alerts")
 app.add_typer(push_commands.app, name="push")
 
@@ -31,37 +37,71 @@ app.add_typer(push_commands.app, name="push")
 def _run_without_settings(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
     import uvloop
 
+    from api import logs
     from model.errors import TocsinError
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%FT%T%z")
-    logging.getLogger("tocsin").setLevel(logging.INFO)
+    logs.set_up()
     try:
         uvloop.run(main())
     except TocsinError as error:
-        typer.echo(error.message, err=True)
+        fail(error.message)
+    except Exception:
+        logging.getLogger("tocsin").exception("Tocsin has stopped on an internal error")
         raise typer.Exit(1) from None
 
 
 def _run(main: Callable[["Settings"], Coroutine[Any, Any, None]]) -> None:
+    from api import logs
     from api.settings import read_settings
 
-    _run_without_settings(lambda: main(read_settings()))
+    async def with_settings() -> None:
+        settings = read_settings()
+        logs.set_up(settings.log_format, settings.log_level, settings.secrets)
+        await main(settings)
+
+    _run_without_settings(with_settings)
 
 
 @app.command()
 def serve() -> None:
     """Run the server, on its own Postgres unless TOCSIN_DATABASE_URL is set."""
+    # Until it is running: a start makes a great many objects, and next to no garbage.
+    gc.disable()
     from api import server
 
     _run(server.serve)
 
 
 @app.command()
-def worker() -> None:
+def worker(
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65_535, help="For /healthz, /readyz and /metrics.")
+    ] = None,
+) -> None:
     """Route, send, poll and watch, as a server does, but take no requests."""
+    gc.disable()
     from api import server
 
-    _run(server.work)
+    _run(partial(server.work, port=port))
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="The file to make.")],
+    with_key: Annotated[bool, typer.Option("--with-key", help="Put the secret key in it.")] = False,
+) -> None:
+    """Save the database to a file, whether or not Tocsin is running."""
+    from api.backups import back_up
+
+    _run(partial(back_up, path=file, is_with_key=with_key))
+
+
+@app.command()
+def restore(file: Annotated[Path, typer.Argument(help="What `tocsin backup` made.")]) -> None:
+    """Load a backup into an empty database. It sends nothing until an admin resumes sending."""
+    from api import backups
+
+    _run(partial(backups.restore, path=file))
 
 
 @app.command()

@@ -5,6 +5,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from api.logs import request_id
 from model.errors import TocsinError
 
 STATUSES = {
@@ -16,7 +17,12 @@ STATUSES = {
     "THROTTLED": 429,
     "UNAVAILABLE": 503,
 }
-_HEADERS = {401: {"WWW-Authenticate": 'Bearer realm="tocsin"'}, 503: {"Retry-After": "1"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": 'Bearer realm="tocsin"'},
+    # The server closes it after an unforeseen error, which would cost the client's next request.
+    500: {"Connection": "close"},
+    503: {"Retry-After": "1"},
+}
 
 
 def json_reply(content: object, status: int = 200) -> Response:
@@ -33,5 +39,5 @@ async def error_reply(request: Request, error: Exception) -> Response:
         reply = json_reply({"code": "INVALID", "message": message}, error.status_code)
         reply.headers.update(error.headers or {})
         return reply
-    message = "Tocsin met an internal error. Its log has the details."
+    message = f"Tocsin met an internal error. Its log has the details, under {request_id.get()}."
     return json_reply({"code": "INTERNAL", "message": message}, 500)

@@ -2,15 +2,20 @@
 
 import asyncio
 import gc
+import logging
 import resource
 import signal
 import socket
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from datetime import timedelta
+from time import monotonic
 
 import uvicorn
+from starlette.applications import Starlette
 
-from api.app import create_app
+from api.app import create_app, create_worker_app
+from api.observing import Observed
 from api.secret_key import secret_key
 from api.settings import Settings
 from channels.outbound import Outbound
@@ -19,14 +24,20 @@ from domain.access.tokens import set_up_admin
 from domain.notifications.address import PublicAddress
 from domain.notifications.post import Post
 from domain.notifications.vault import Vault
+from domain.operations.heartbeat import Switch
 from domain.service import Service, open_store
 from domain.state.store import Store
 from model.errors import CannotStart
 from model.values import Clock, utc_now
 from persistence.embedded.server import embedded_postgres
 
+logger = logging.getLogger("tocsin")
+
 _MAX_SOCKET_MESSAGE_BYTES = 2**20
-_DRAIN_SECONDS = 5
+# As long as a report waits for the database. Most producers would not send it again.
+_FINISHING_SECONDS = 20
+_READING_SECONDS = 3.0
+_TICK_SECONDS = 0.1
 
 
 class _Server(uvicorn.Server):
@@ -35,15 +46,26 @@ class _Server(uvicorn.Server):
         """uvicorn would raise the signal again when it is done, before Postgres is stopped."""
         yield
 
+    def drop_slow_readers(self) -> None:
+        for connection in list(self.server_state.connections):
+            if connection.transport.get_write_buffer_size():
+                connection.transport.abort()
+
+
+@asynccontextmanager
+async def database_for(settings: Settings) -> AsyncIterator[str]:
+    if settings.database_url:
+        yield settings.database_url.get_secret_value()
+    else:
+        async with embedded_postgres(settings.data_dir.expanduser()) as dsn:
+            yield dsn
+
 
 @asynccontextmanager
 async def store_for(settings: Settings, clock: Clock = utc_now) -> AsyncIterator[Store]:
-    async with AsyncExitStack() as stack:
-        if settings.database_url:
-            dsn = settings.database_url.get_secret_value()
-        else:
-            dsn = await stack.enter_async_context(embedded_postgres(settings.data_dir.expanduser()))
-        yield await stack.enter_async_context(open_store(dsn, clock))
+    wake_url = settings.wake_url.get_secret_value() if settings.wake_url else None
+    async with database_for(settings) as dsn, open_store(dsn, clock, wake_url) as store:
+        yield store
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -74,24 +96,45 @@ async def service_for(
     address = PublicAddress(store, settings.base_url, listening)
     vault = Vault(secret_key(settings))
     post = await Post.open(store, outbound, vault, address, settings.notifications)
-    return Service(store, settings.retention, post)
+    switch = None
+    if settings.heartbeat_url:
+        url = settings.heartbeat_url.get_secret_value().strip()
+        switch = Switch(url, timedelta(seconds=settings.heartbeat_seconds))
+    return Service(store, settings.retention, post, switch)
+
+
+async def _drain(server: _Server, app: Starlette, running: asyncio.Task[None]) -> None:
+    """Be unready for a while, then stop listening, and let the requests under way finish."""
+    app.state.service.vitals.is_draining = server.should_exit = True
+    await asyncio.wait([running], timeout=server.config.timeout_lame_duck)
+    impatient_at = monotonic() + _READING_SECONDS
+    while not running.done():
+        if app.state.graphql:
+            app.state.graphql.end_streams()
+        if monotonic() > impatient_at:
+            server.drop_slow_readers()
+        await asyncio.wait([running], timeout=_TICK_SECONDS)
+    await running
 
 
 @asynccontextmanager
 async def serving(
-    service: Service, settings: Settings, listener: socket.socket
+    service: Service,
+    settings: Settings,
+    listener: socket.socket,
+    make_app: Callable[[Service, Settings], Starlette] = create_app,
 ) -> AsyncIterator[None]:
-    """On leaving, requests under way get a few seconds to finish."""
-    app = create_app(service, settings)
+    app = make_app(service, settings)
     config = uvicorn.Config(
-        app,
+        Observed(app),
         lifespan="off",
         log_config=None,
         access_log=False,
         server_header=False,
         backlog=4096,
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=_DRAIN_SECONDS,
+        timeout_lame_duck=settings.drain_seconds,
+        timeout_graceful_shutdown=_FINISHING_SECONDS,
         ws_max_size=_MAX_SOCKET_MESSAGE_BYTES,
         # Compressing would be done once for each subscriber, and costs each a large buffer.
         ws_per_message_deflate=False,
@@ -103,21 +146,18 @@ async def serving(
         try:
             yield
         finally:
-            server.should_exit = True
-            app.state.graphql.end_streams()
-            await running
+            await _drain(server, app, running)
 
 
-def _tune_process() -> None:
+def _allow_many_sockets() -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    gc.set_threshold(50_000, 20, 50)
 
 
 @contextmanager
 def _until_signalled() -> Iterator[None]:
-    _tune_process()
+    _allow_many_sockets()
     this_task = asyncio.current_task()
     assert this_task is not None
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -126,19 +166,32 @@ def _until_signalled() -> Iterator[None]:
         yield
 
 
-async def _run_for_ever(*lines: str) -> None:
-    print(*lines, sep="\n", flush=True)
+async def _run_until_outdated(service: Service, *lines: str) -> None:
+    print(*lines, *filter(None, [service.post.why_silent]), sep="\n", flush=True)
     # The mirror is large and long-lived, and each full collection would walk it.
     gc.freeze()
-    await asyncio.Event().wait()
+    gc.set_threshold(50_000, 20, 50)
+    gc.enable()
+    try:
+        raise await asyncio.shield(service.vitals.outdated)
+    finally:
+        logger.info("Stopping")
 
 
-async def work(settings: Settings) -> None:
-    with _until_signalled():
+async def work(settings: Settings, port: int | None) -> None:
+    """With a port, it answers probes there."""
+    with _until_signalled(), ExitStack() as stack:
+        probed = settings.model_copy(update={"port": port, "drain_seconds": 0})
+        listener = None if port is None else stack.enter_context(listen(probed))
         async with store_for(settings) as store:
             service = await service_for(store, settings, None)
-            async with service.running():
-                await _run_for_ever("Tocsin is working")
+            if listener:
+                running = serving(service, probed, listener, create_worker_app)
+                line = f"Tocsin is working, and answers probes at {address_of(listener)}"
+            else:
+                running, line = service.running(), "Tocsin is working"
+            async with running:
+                await _run_until_outdated(service, line)
 
 
 async def serve(settings: Settings) -> None:
@@ -156,4 +209,4 @@ async def serve(settings: Settings) -> None:
                 if not (configured or await can_an_admin_sign_in(store)):
                     link = service.post.address.url + await invite_an_admin(store)
                     lines.append(f"Open this link to sign in, once: {link}")
-                await _run_for_ever(*lines)
+                await _run_until_outdated(service, *lines)

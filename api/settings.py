@@ -1,6 +1,6 @@
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import platformdirs
 from pydantic import Field, SecretStr, ValidationError, field_validator
@@ -34,6 +34,13 @@ class Settings(BaseSettings):
     smtp_url: SecretStr | None = None
     mail_from: str | None = None
     outbound_allow: Annotated[list[str], NoDecode] = []
+    wake_url: SecretStr | None = None
+    metrics_token: Annotated[SecretStr | None, Field(min_length=16)] = None
+    heartbeat_url: SecretStr | None = None
+    heartbeat_seconds: Annotated[int, Field(ge=1, le=86_400)] = 60
+    drain_seconds: Annotated[int, Field(ge=0, le=600)] = 0
+    log_format: Literal["json", "text"] | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("cors_origins", "outbound_allow", mode="before")
     @classmethod
@@ -52,12 +59,30 @@ class Settings(BaseSettings):
             raise ValueError("it must begin with postgresql://")
         return f"postgresql://{rest}"
 
+    @field_validator("wake_url", mode="before")
+    @classmethod
+    def _as_wake_url(cls, url: str | None) -> str | None:
+        if url is None or url.startswith("postgres"):
+            return cls._as_libpq_url(url)
+        if not url.startswith(("redis://", "rediss://")):
+            raise ValueError("it must begin with redis://, rediss:// or postgresql://")
+        return url.strip()
+
+    @field_validator("log_format", "log_level", mode="before")
+    @classmethod
+    def _in_lower_case(cls, word: str | None) -> str | None:
+        return word and word.lower()
+
     @field_validator("base_url")
     @classmethod
     def _as_link(cls, url: str | None) -> str | None:
         if url and not http_link(url):
             raise ValueError("it must begin with http:// or https://")
         return url and url.rstrip("/")
+
+    @property
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
 
     @property
     def retention(self) -> Retention:

@@ -15,10 +15,11 @@ from datetime import timedelta
 from domain.notifications import pacing
 from domain.notifications.composing import thread_of
 from domain.notifications.post import Post
+from domain.operations import metrics
 from domain.state.store import Store
 from model.errors import Unavailable
 from model.messages import NotSent, Pace, SendOutcome, Sent
-from model.routing import Attempt, address_of
+from model.routing import Attempt, address_of, channel_id_of
 from persistence import outbox
 from persistence.outbox import Member
 
@@ -39,11 +40,16 @@ class Dispatcher:
         self._post = post
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._has_more: set[str] = set()
+        self._is_stopping = False
         # All addresses share one relay. Taken before the lease, which must not run out in line.
         self._relay = asyncio.Semaphore(_MAILS_AT_ONCE)
 
+    @property
+    def _is_sending(self) -> bool:
+        return self._post.is_sending and not self._is_stopping
+
     def wake(self, destinations: Iterable[str]) -> None:
-        for key in destinations if self._post.is_sending else ():
+        for key in destinations if self._is_sending else ():
             self._has_more.add(key)
             if key not in self._tasks:
                 self._tasks[key] = asyncio.create_task(self._serve(key))
@@ -61,7 +67,7 @@ class Dispatcher:
 
     async def stop(self, grace_seconds: float) -> None:
         """A send that is cut off is repeated, so those under way get a moment to finish."""
-        self._post.is_sending = False
+        self._is_stopping = True
         if tasks := list(self._tasks.values()):
             await asyncio.wait(tasks, timeout=grace_seconds)
             for task in tasks:
@@ -71,7 +77,7 @@ class Dispatcher:
     async def _serve(self, key: str) -> None:
         waited = None
         try:
-            while key in self._has_more and self._post.is_sending:
+            while key in self._has_more and self._is_sending:
                 self._has_more.discard(key)
                 async with self._relay if address_of(key) else nullcontext():
                     wait = await self._take_turn(key)
@@ -115,6 +121,12 @@ class Dispatcher:
         # Another replica may have routed from further along the log, or taken access away.
         await store.catch_up()
         outcomes = await asyncio.gather(*(self._post.send(key, each) for each in messages.values()))
+        for outcome in outcomes:
+            metrics.sends.labels(outcome.failure if isinstance(outcome, NotSent) else "SENT").inc()
+            if isinstance(outcome, NotSent):
+                # A destination's key may be a person's address.
+                whom = "a mail address" if address_of(key) else f"channel_{channel_id_of(key)}"
+                logger.warning("Could not send to %s: %s", whom, outcome.failure)
         for _ in range(LEASE.seconds):
             # Worth waiting for the database: what is not recorded is sent again.
             with suppress(Unavailable):
