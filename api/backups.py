@@ -5,6 +5,7 @@ from pathlib import Path
 from api.secret_key import secret_key
 from api.server import database_for, service_for
 from api.settings import Settings
+from domain.notifications.post import HELD
 from domain.service import open_store
 from model.errors import CannotStart, Invalid
 from model.values import utc_now
@@ -22,10 +23,15 @@ def _key_file(settings: Settings) -> Path:
     return settings.data_dir.expanduser() / "secret.key"
 
 
-async def back_up(settings: Settings, path: Path, is_with_key: bool) -> None:
+def _require_a_database(settings: Settings) -> None:
+    """Starting the embedded Postgres would make an empty one."""
     folder = settings.data_dir.expanduser()
     if not settings.database_url and Cluster(folder).major is None:
-        raise Invalid(f"There is nothing to back up: {folder} (TOCSIN_DATA_DIR) has no database.")
+        raise Invalid(f"There is no database in {folder}. Check TOCSIN_DATA_DIR.")
+
+
+async def back_up(settings: Settings, path: Path, is_with_key: bool) -> None:
+    _require_a_database(settings)
     if is_with_key and not (settings.secret_key or _key_file(settings).exists()):
         raise Invalid(f"There is no key in TOCSIN_SECRET_KEY or at {_key_file(settings)}.")
     with archive.writing(path) as file:
@@ -40,23 +46,33 @@ async def back_up(settings: Settings, path: Path, is_with_key: bool) -> None:
         print(f"It cannot be used without the secret key. Keep a copy of {place} too.")
 
 
+async def _check_key(settings: Settings, dsn: str, saved_key: str | None) -> None:
+    """As a start would. A key that is made for the trial is not left in the real one's way."""
+    has_key = settings.secret_key or _key_file(settings).exists()
+    secret_key(settings, saved_key)
+    async with open_store(dsn, utc_now) as store:
+        try:
+            await service_for(store, settings, None)
+        except CannotStart as refusal:
+            if not has_key:
+                _key_file(settings).unlink(missing_ok=True)
+            raise CannotStart(
+                f"The restore is complete, but Tocsin cannot start yet. {refusal.message}"
+            ) from None
+
+
 async def restore(settings: Settings, path: Path) -> None:
     with archive.reading(path) as (file, manifest):
         refuse_newer(manifest.revision, "backup")
         async with database_for(settings) as dsn:
             await backup.load(dsn, file, manifest, utc_now())
-            print(
-                f"Restored {_contents(manifest)}, as of {manifest.made_at:%F %T} UTC.", flush=True
-            )
-            async with open_store(dsn, utc_now) as store:
-                has_key = settings.secret_key or _key_file(settings).exists()
-                try:
-                    secret_key(settings, archive.secret_key_in(file))
-                    service = await service_for(store, settings, None)
-                except CannotStart as refusal:
-                    if not has_key:
-                        _key_file(settings).unlink(missing_ok=True)
-                    raise CannotStart(
-                        f"The restore is complete, but Tocsin cannot start yet. {refusal.message}"
-                    ) from None
-                print(service.post.why_silent)
+            made_at = f"{manifest.made_at:%F %T} UTC"
+            print(f"Restored {_contents(manifest)}, as of {made_at}.", HELD, sep="\n", flush=True)
+            await _check_key(settings, dsn, archive.secret_key_in(file))
+
+
+async def restore_in_place(settings: Settings) -> None:
+    _require_a_database(settings)
+    async with database_for(settings) as dsn:
+        await backup.adopt(dsn, utc_now())
+    print(HELD)

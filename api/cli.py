@@ -97,11 +97,18 @@ def backup(
 
 
 @app.command()
-def restore(file: Annotated[Path, typer.Argument(help="What `tocsin backup` made.")]) -> None:
+def restore(
+    file: Annotated[Path | None, typer.Argument(help="What `tocsin backup` made.")] = None,
+    in_place: Annotated[
+        bool, typer.Option("--in-place", help="No file: the database came back by other means.")
+    ] = False,
+) -> None:
     """Load a backup into an empty database. It sends nothing until an admin resumes sending."""
+    if in_place == (file is not None):
+        fail("Give either a backup's file or --in-place.")
     from api import backups
 
-    _run(partial(backups.restore, path=file))
+    _run(partial(backups.restore, path=file) if file else backups.restore_in_place)
 
 
 @app.command()

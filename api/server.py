@@ -149,7 +149,7 @@ async def serving(
             await _drain(server, app, running)
 
 
-def _allow_many_sockets() -> None:
+def _tune_process() -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
@@ -157,7 +157,7 @@ def _allow_many_sockets() -> None:
 
 @contextmanager
 def _until_signalled() -> Iterator[None]:
-    _allow_many_sockets()
+    _tune_process()
     this_task = asyncio.current_task()
     assert this_task is not None
     for number in (signal.SIGINT, signal.SIGTERM):

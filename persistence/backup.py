@@ -20,6 +20,7 @@ from persistence.archive import Manifest, SavedTable
 from persistence.rows import Query
 
 _CHUNK_BYTES = 2**20
+_UNUSED = "Tocsin has never used this database. Check TOCSIN_DATABASE_URL."
 
 
 class _Table(Value, frozen=True):
@@ -91,7 +92,7 @@ async def save(dsn: str, archive: ZipFile, now: datetime) -> Manifest:
     async with migrate.maintenance(endpoint, isolation_level="REPEATABLE READ") as snapshot:
         revision = await migrate.revision_of(snapshot)
         if revision is None:
-            raise Invalid("There is nothing to back up: Tocsin has never used this database.")
+            raise Invalid(_UNUSED)
         await snapshot.execute(_PORTABLE)
         tables = {each.name: each for each in await _TABLES.all(snapshot)}
         order = TopologicalSorter({name: each.refers_to for name, each in tables.items()})
@@ -141,5 +142,16 @@ async def load(dsn: str, archive: ZipFile, manifest: Manifest, now: datetime) ->
             await transaction.execute(_SET_SEQUENCE, {"name": name, "value": value})
         await transaction.execute(text(f"ANALYZE {', '.join(built)}"))
         await transaction.run_sync(migrate.upgrade)
-        await restoring.skip_lost_ids(transaction, manifest.made_at, now)
-        await restoring.hold_messages(transaction, now)
+        await restoring.mark_restored(transaction, now)
+
+
+async def adopt(dsn: str, now: datetime) -> None:
+    """For a database that was brought back by other means."""
+    async with migrate.maintenance(await migrate.reach(dsn)) as transaction:
+        await migrate.lock(transaction)
+        revision = await migrate.revision_of(transaction)
+        if revision is None:
+            raise Invalid(_UNUSED)
+        migrate.refuse_newer(revision)
+        await transaction.run_sync(migrate.upgrade)
+        await restoring.mark_restored(transaction, now)

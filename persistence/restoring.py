@@ -22,6 +22,7 @@ _SKIP_IDS = text(
     UPDATE router SET last_delivery_id = last_delivery_id + :count RETURNING 1
     """
 )
+_LAST_EVENT_AT = text("SELECT at FROM events ORDER BY position DESC LIMIT 1")
 _COUNT = text(f"SELECT count(*) FROM deliveries WHERE {IS_WAITING}")
 # A message's members share its fate, so one that holds an ending is kept whole.
 _DISCARD = text(
@@ -41,18 +42,17 @@ _DISCARD = text(
 )
 
 
-async def hold_messages(transaction: Sql, now: datetime) -> None:
-    """It needs no event, since no process has loaded this database yet."""
+async def mark_restored(transaction: Sql, now: datetime) -> None:
+    """Hold messages, and skip the ids that may have been given out since the last event.
+
+    Receivers know those ids, and would take a new message for a repeat, or add a new alert to an
+    old page. It needs no event: a process that finds the ids moved loads a new mirror.
+    """
+    seconds = (now - (await transaction.scalar(_LAST_EVENT_AT) or now)).total_seconds()
+    await transaction.scalar(_SKIP_IDS, {"count": int(max(seconds, 1) * _IDS_A_SECOND)})
     preferences, writes = await _PREFERENCES.first(transaction) or DEFAULT_PREFERENCES, Writes()
     records.put(writes, replace(preferences, restored_at=now))
     await writes.send(transaction)
-
-
-async def skip_lost_ids(transaction: Sql, backed_up_at: datetime, now: datetime) -> None:
-    """Receivers know the ids that were given out after the backup, and would take a new message
-    for a repeat, or add a new alert to an old page. A later restore skips further."""
-    seconds = max((now - backed_up_at).total_seconds(), 1)
-    await transaction.scalar(_SKIP_IDS, {"count": int(seconds * _IDS_A_SECOND)})
 
 
 async def count_waiting(sql: Sql, now: datetime) -> int:

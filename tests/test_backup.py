@@ -6,9 +6,10 @@ from contextlib import AsyncExitStack
 import asyncpg
 import pytest
 
-from api.backups import back_up, restore
+from api.backups import back_up, restore, restore_in_place
 from api.settings import Settings
 from model.errors import TocsinError
+from model.ids import number_in
 from persistence import migrate
 from tests.commands import Terminal
 from tests.harness import running_server
@@ -128,6 +129,15 @@ async def test_what_waited_can_be_discarded_but_for_endings(story, tmp_path):
     assert [name for name, _ in await sent_by(server, hook)] == ["told", "waiting"]
 
 
+async def test_a_database_that_came_back_by_other_means_is_held_too(admin, dsn, settings_for):
+    await admin.ingest(run("before", "FAILED", 1))
+    await restore_in_place(settings_for(dsn))
+    await admin.ingest(run("after", "FAILED", 1))
+    assert (await admin.query(RESTORATION))["settings"] == {"isSending": False}
+    after, before = (number_in(each["id"]) for each in await admin.alerts())
+    assert (before, after > 10_000) == (1, True)
+
+
 async def test_every_row_comes_back_and_the_key_only_if_asked_for(
     dsn, empty, postgres, clock, file, settings_for, tmp_path
 ):
@@ -184,8 +194,9 @@ async def test_what_cannot_work_is_refused_and_changes_nothing(
         with pytest.raises(TocsinError, match=words):
             await work
 
-    await refused("nothing to back up", back_up(settings_for(empty), file, False))
-    await refused("nothing to back up", back_up(settings_for(None), file, False))
+    await refused("never used", restore_in_place(settings_for(empty)))
+    await refused("never used", back_up(settings_for(empty), file, False))
+    await refused("no database in", back_up(settings_for(None), file, False))
     await refused("Cannot write", back_up(settings_for(dsn), tmp_path / "no" / "such", False))
     await refused("Cannot read", restore(settings_for(empty), file))
     assert list(tmp_path.iterdir()) == []

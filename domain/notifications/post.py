@@ -37,6 +37,11 @@ from persistence.outbox import Member
 
 logger = logging.getLogger("tocsin.dispatcher")
 
+HELD = (
+    "NOTHING IS BEING SENT: this Tocsin was restored from a backup. An admin can resume sending "
+    "in the console, or with `tocsin resume`."
+)
+
 
 class Post:
     def __init__(
@@ -76,10 +81,7 @@ class Post:
     @property
     def why_silent(self) -> str | None:
         if self._store.mirror.records.preferences.restored_at:
-            return (
-                "NOTHING IS BEING SENT: this Tocsin was restored from a backup. An admin can "
-                "resume sending in the console, or with `tocsin resume`."
-            )
+            return HELD
         return None if self.is_on else "Nothing is sent while TOCSIN_NOTIFICATIONS is off."
 
     @property

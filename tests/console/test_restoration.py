@@ -2,7 +2,7 @@ import pytest
 from playwright.async_api import expect
 
 from model.values import utc_now
-from persistence import migrate, restoring
+from persistence import backup
 from tests.odd import run
 from tests.operating import make_default
 from tests.receivers import WebhookReceiver
@@ -12,8 +12,7 @@ WARNING = "Nothing is being sent: this Tocsin was restored from a backup"
 
 @pytest.fixture
 async def server(dsn, start_server):
-    async with migrate.maintenance(await migrate.reach(dsn)) as transaction:
-        await restoring.hold_messages(transaction, utc_now())
+    await backup.adopt(dsn, utc_now())
     return await start_server(outbound_allow="127.0.0.1")
 
 
