@@ -7,7 +7,7 @@ from api.settings import Settings
 from model.errors import CannotStart
 
 
-def secret_key(settings: Settings) -> str:
+def secret_key(settings: Settings, if_none: str | None = None) -> str:
     """TOCSIN_SECRET_KEY, or else a key that is made once and kept in the data folder."""
     if settings.secret_key:
         return settings.secret_key.get_secret_value()
@@ -18,7 +18,7 @@ def secret_key(settings: Settings) -> str:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Linked into place whole, so that processes which start together get the same key.
             with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
-                draft.write(secrets.token_urlsafe(32))
+                draft.write(if_none or secrets.token_urlsafe(32))
                 draft.flush()
                 os.fsync(draft.fileno())
                 path.hardlink_to(draft.name)

@@ -77,6 +77,8 @@ class Preferences(Record, frozen=True):
     prefix_mappings: tuple[PrefixMapping, ...] = ()
     # The address that people use, unless TOCSIN_BASE_URL gives it.
     base_url: str | None = None
+    # Set by a restore. Nothing is sent until an admin clears it.
+    restored_at: datetime | None = None
 
 
 DEFAULT_PREFERENCES = Preferences(id=1)

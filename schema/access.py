@@ -73,7 +73,7 @@ class Settings:
     is_base_url_fixed: bool = computed(
         access.is_base_url_fixed, "Whether TOCSIN_BASE_URL gives it."
     )
-    is_sending: bool = computed(access.is_sending, "False while TOCSIN_NOTIFICATIONS is off.")
+    is_sending: bool = computed(access.is_sending, "False while turned off, or after a restore.")
     can_send_mail: bool = computed(access.can_send_mail, "Whether TOCSIN_SMTP_URL names a relay.")
     resolves_anomalies: bool = plain(
         "Whether an anomaly's alert closes when its monitor says resolved. Off at first."

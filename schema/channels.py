@@ -37,7 +37,7 @@ expose_enum(
     DESTINATION_GONE="It no longer exists.",
     RECIPIENT_REFUSED="The mail server refused the address.",
     MESSAGE_REFUSED="It refused this message.",
-    WITHDRAWN="Its channel or address was removed, or lost access, while it waited.",
+    WITHDRAWN="Its destination was removed or lost access, or it was discarded after a restore.",
     NOT_CONFIGURED="A setting is missing, such as TOCSIN_SMTP_URL.",
     INTERNAL="Tocsin could not make the message.",
 )

@@ -29,6 +29,7 @@ from schema.ingestion import IngestionMutations, IngestionQueries
 from schema.insights import InsightQueries
 from schema.quality import QualityMutations
 from schema.recipients import RecipientMutations, RecipientQueries
+from schema.restoration import RestorationMutations, RestorationQueries
 from schema.rules import RuleMutations, RuleQueries
 from schema.suites import SuiteMutations
 
@@ -49,6 +50,7 @@ class Query(
     RecipientQueries,
     ChannelQueries,
     DeliveryQueries,
+    RestorationQueries,
 ):
     @resolved(Node | None, "Looks anything up by its id. Null if unknown or hidden.")
     @staticmethod
@@ -78,6 +80,7 @@ class Mutation(
     DeliveryMutations,
     QualityMutations,
     SuiteMutations,
+    RestorationMutations,
 ):
     pass
 

@@ -17,6 +17,7 @@ from domain.catalog.unifying import merge_named_together
 from domain.ingestion.outcomes import net
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut, is_quick_to_cut
 from domain.ingestion.storing import store_slices
+from domain.operations import metrics
 from domain.quality.source_health import record_refusal
 from domain.state.records import Records
 from domain.state.store import Store
@@ -98,6 +99,7 @@ class Intake:
         rejected = (*batch.problems, *refused)
         # Implied shapes can be refused, and are not in the size.
         accepted_count = max(batch.size - len(refused), 0)
+        metrics.count_ingested(batch.format, accepted_count, len(rejected))
         outcomes = net(part.outcomes for part in slices) if batch.wants_outcomes else None
         stored_in = Environment(environment, records.is_paused(environment))
         listed = rejected[:MOST_PROBLEMS_LISTED]

@@ -194,6 +194,6 @@ async def delete(session: Session, channel_id: int) -> Channel:
 
 async def send_test(session: Session, post: Post, channel_id: int) -> SendOutcome:
     channel = _find(session.viewer(), channel_id)
-    if not post.is_sending:
-        raise Invalid("Nothing is sent while TOCSIN_NOTIFICATIONS is off.")
+    if post.why_silent:
+        raise Invalid(post.why_silent)
     return await post.send_test(channel)

@@ -25,7 +25,7 @@ class Store:
         self.database = database
         self.mirror = mirror
         self.clock = clock
-        self.signals = Signals(database.dsn, self._on_signal)
+        self.signals = Signals(database.wake_url, self._on_signal)
         self.on_advance: list[Callable[[], None]] = []
         self._writing = asyncio.Lock()
         self._checking = asyncio.Lock()

@@ -59,6 +59,7 @@ preferences = Table(
     ),
     Column("prefix_mappings", JSON, nullable=False, server_default="[]"),
     Column("base_url", Text),
+    Column("restored_at", Instant),
 )
 
 owners = Table("owners", metadata, key(), required("name", Text, unique=True))

@@ -5,6 +5,7 @@ import { AccountMenu } from "./AccountMenu";
 import bell from "./bell.svg";
 import { ConnectionState } from "./ConnectionState";
 import { PageBoundary } from "./PageBoundary";
+import { RestoredNotice } from "./RestoredNotice";
 import classes from "./Shell.module.css";
 
 const SECTIONS = {
@@ -54,6 +55,7 @@ export function Shell() {
         </Stack>
       </Drawer>
       <AppShell.Main>
+        <RestoredNotice />
         <PageBoundary key={useLocation().pathname.split("/")[1]}>
           <Outlet />
         </PageBoundary>

@@ -10,6 +10,9 @@ const SENDING = graphql(`
       isSending
       canSendMail
     }
+    restoration {
+      restoredAt
+    }
   }
 `);
 
@@ -22,7 +25,8 @@ export function Warning({ children }: { children: ReactNode }) {
 }
 
 export function UnlessSending() {
-  if (useData(SENDING, {}).data?.settings.isSending !== false) return null;
+  const { data } = useData(SENDING, {});
+  if (data?.settings.isSending !== false || data.restoration) return null;
   return <Warning>Nothing is sent: the server runs with TOCSIN_NOTIFICATIONS off.</Warning>;
 }
 
