@@ -1,6 +1,6 @@
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import platformdirs
 from pydantic import Field, SecretStr, ValidationError, field_validator
@@ -52,6 +52,20 @@ class Settings(BaseSettings):
     """The sender of mail. Unset: the relay's user if that is an address."""
     outbound_allow: Annotated[list[str], NoDecode] = []
     """Comma-separated hosts or networks that any channel may reach, plain HTTP included."""
+    wake_url: SecretStr | None = None
+    """A `redis://` URL through which processes wake each other. For use behind a pooler."""
+    metrics_token: Annotated[SecretStr | None, Field(min_length=16)] = None
+    """A token of 16 characters or more that may read `/metrics`, and nothing else."""
+    heartbeat_url: SecretStr | None = None
+    """A URL that is called for as long as Tocsin does its work, so that its silence is noticed."""
+    heartbeat_seconds: Annotated[int, Field(ge=1, le=86_400)] = 60
+    """The time between those calls."""
+    drain_seconds: Annotated[int, Field(ge=0, le=600)] = 0
+    """How long a stopping server goes on serving while `/readyz` fails."""
+    log_format: Literal["json", "text"] | None = None
+    """`json` or `text`. Unset: text on a terminal, and JSON elsewhere."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """`debug`, `info`, `warning` or `error`."""
 
     @field_validator("cors_origins", "outbound_allow", mode="before")
     @classmethod
@@ -70,12 +84,30 @@ class Settings(BaseSettings):
             raise ValueError("it must begin with postgresql://")
         return f"postgresql://{rest}"
 
+    @field_validator("wake_url", mode="before")
+    @classmethod
+    def _as_wake_url(cls, url: str | None) -> str | None:
+        if url is None or url.startswith("postgres"):
+            return cls._as_libpq_url(url)
+        if not url.startswith(("redis://", "rediss://")):
+            raise ValueError("it must begin with redis://, rediss:// or postgresql://")
+        return url.strip()
+
+    @field_validator("log_format", "log_level", mode="before")
+    @classmethod
+    def _in_lower_case(cls, word: str | None) -> str | None:
+        return word and word.lower()
+
     @field_validator("base_url")
     @classmethod
     def _as_link(cls, url: str | None) -> str | None:
         if url and not http_link(url):
             raise ValueError("it must begin with http:// or https://")
         return url and url.rstrip("/")
+
+    @property
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
 
     @property
     def retention(self) -> Retention:

@@ -30,6 +30,7 @@ from schema.ingestion import IngestionMutations, IngestionQueries
 from schema.insights import InsightQueries
 from schema.quality import QualityMutations
 from schema.recipients import RecipientMutations, RecipientQueries
+from schema.restoration import RestorationMutations, RestorationQueries
 from schema.rules import RuleMutations, RuleQueries
 from schema.suites import SuiteMutations
 
@@ -50,6 +51,7 @@ class Query(
     RecipientQueries,
     ChannelQueries,
     DeliveryQueries,
+    RestorationQueries,
 ):
     @resolved(Node | None, "Looks anything up by its id. Null if unknown or hidden.")
     @staticmethod
@@ -79,6 +81,7 @@ class Mutation(
     DeliveryMutations,
     QualityMutations,
     SuiteMutations,
+    RestorationMutations,
 ):
     pass
 
