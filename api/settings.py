@@ -53,7 +53,7 @@ class Settings(BaseSettings):
     outbound_allow: Annotated[list[str], NoDecode] = []
     """Comma-separated hosts or networks that any channel may reach, plain HTTP included."""
     wake_url: SecretStr | None = None
-    """A `redis://` URL through which processes wake each other. For use behind a pooler."""
+    """How processes wake each other behind a pooler: a Redis URL, or a direct Postgres one."""
     metrics_token: Annotated[SecretStr | None, Field(min_length=16)] = None
     """A token of 16 characters or more that may read `/metrics`, and nothing else."""
     heartbeat_url: SecretStr | None = None

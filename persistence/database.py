@@ -2,17 +2,18 @@
 
 import logging
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from typing import Any, Protocol
 
 import asyncpg
-from sqlalchemy import Executable
+from sqlalchemy import TextClause
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from model.errors import Unavailable
 from persistence.connections import Endpoint, create_engine
+from persistence.direct_reads import Disconnected, fetch_value
 
 logger = logging.getLogger("tocsin.database")
 
@@ -26,7 +27,7 @@ _INDEXES_ONLY = {"enable_seqscan": "off", "enable_hashjoin": "off", "enable_merg
 
 class Sql(Protocol):
     async def scalar(
-        self, statement: Executable, parameters: Mapping[str, Any] | None = None
+        self, statement: TextClause, parameters: Mapping[str, Any] | None = None
     ) -> Any: ...
 
 
@@ -64,6 +65,7 @@ class Pool:
     """Runs single reads, each in a snapshot of its own."""
 
     def __init__(self, endpoint: Endpoint, size: int, statement_seconds: int) -> None:
+        self._is_pooled = endpoint.is_pooled
         self.engine = create_engine(
             endpoint,
             size,
@@ -74,7 +76,7 @@ class Pool:
         )
 
     async def scalar(
-        self, statement: Executable, parameters: Mapping[str, Any] | None = None
+        self, statement: TextClause, parameters: Mapping[str, Any] | None = None
     ) -> Any:
         try:
             return await self._scalar(statement, parameters)
@@ -84,8 +86,11 @@ class Pool:
                 raise
             return await self._scalar(statement, parameters)
 
-    async def _scalar(self, statement: Executable, parameters: Mapping[str, Any] | None) -> Any:
+    async def _scalar(self, statement: TextClause, parameters: Mapping[str, Any] | None) -> Any:
         with _translating_faults():
+            if not self._is_pooled:
+                with suppress(Disconnected):
+                    return await fetch_value(self.engine, statement, parameters or {})
             connection = await self.engine.connect()
             try:
                 return await connection.scalar(statement, parameters)

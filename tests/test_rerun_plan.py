@@ -2,7 +2,6 @@ import itertools
 import random
 
 import pytest
-from sqlalchemy import event
 
 from tests.impact import (
     PLAN,
@@ -258,13 +257,13 @@ async def test_a_hidden_job_takes_no_step_and_is_only_something_upstream(admin):
     assert explanation == "It ran while something upstream was bad or stale."
 
 
-async def test_twenty_incidents_take_as_many_statements_as_two(server, admin):
-    statements, counts = [], []
-    engine = server.service.store.database.readers.engine.sync_engine
-    event.listen(engine, "before_cursor_execute", lambda *_: statements.append(1))
+async def test_twenty_incidents_take_as_many_statements_as_two(server, admin, monkeypatch):
+    readers = server.service.store.database.readers
+    statements, counts, scalar = [], [], readers.scalar
+    monkeypatch.setattr(readers, "scalar", lambda *given: statements.append(1) or scalar(*given))
     for size in (2, 20):
         await admin.ingest(*(failed(f"j{n}", 10) for n in range(size)))
         statements.clear()
         await admin.query(f"{{ incidents(first: 20) {{ nodes {{ {PLAN} {RADIUS} }} }} }}")
         counts.append(len(statements))
-    assert counts[0] == counts[1]
+    assert counts[0] == counts[1] > 0
