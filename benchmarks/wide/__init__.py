@@ -1,0 +1,1 @@
+"""Every interactive feature through every interface, on estates of an awkward shape."""
