@@ -27,6 +27,10 @@ class Criteria(Value, frozen=True):
     within: EntitySet | None = None
     hidden: EntitySet | None = None
 
+    @property
+    def is_dated(self) -> bool:
+        return bool(self.since or self.until or self.last_occurred_before)
+
 
 def is_member(column: str, parameter: str) -> str:
     """SQL for whether `column` is in the EntitySet whose bits are bound to `parameter`."""

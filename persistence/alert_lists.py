@@ -1,7 +1,4 @@
-"""Pages and counts of the alerts that meet some criteria.
-
-Every query stops at `last_id`, the last alert that the caller's copy of the catalog accounts for.
-"""
+"""Pages and counts of the alerts that meet some criteria."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -14,6 +11,7 @@ from model.alerts import Alert, AlertOrder, AlertStatus
 from model.entity_sets import EntitySet
 from model.values import Value
 from persistence.alert_criteria import Criteria, as_sql, is_member
+from persistence.alert_plans import GATHERING, Plan, bounded, gathered
 from persistence.alerts import ALERT_COLUMNS
 from persistence.database import Sql
 from persistence.rows import cached_query
@@ -37,20 +35,14 @@ class _Count(Value, frozen=True):
     count: int
 
 
-def _bounded(criteria: Criteria, last_id: int) -> tuple[str, dict[str, Any]]:
-    condition, parameters = as_sql(criteria)
-    # "+ 0" keeps the planner off the primary key.
-    return f"{condition} AND alerts.id + 0 <= :last_id", {**parameters, "last_id": last_id}
-
-
-def _sliced(criteria: Criteria, wanted: Slice) -> tuple[str, str, dict[str, Any]]:
-    condition, parameters = _bounded(criteria, wanted.last_id)
-    column = wanted.order.attribute
-    parameters["limit"] = wanted.limit
+def _ordered(wanted: Slice) -> tuple[str, str, dict[str, Any]]:
+    """The condition that a row comes after the cursor, the order, and their parameters."""
+    column, parameters = wanted.order.attribute, dict[str, Any](limit=wanted.limit)
+    is_later = "true"
     if wanted.before:
-        condition += f" AND ({column}, alerts.id) < (:before_at, :before_id)"
+        is_later = f"({column}, alerts.id) < (:before_at, :before_id)"
         parameters["before_at"], parameters["before_id"] = wanted.before
-    return condition, f"ORDER BY {column} DESC, id DESC LIMIT :limit", parameters
+    return is_later, f"ORDER BY {column} DESC, id DESC", parameters
 
 
 async def _rows(sql: Sql, select: str, wanted: Slice, **parameters: Any) -> list[Alert]:
@@ -59,43 +51,50 @@ async def _rows(sql: Sql, select: str, wanted: Slice, **parameters: Any) -> list
     return await cached_query(Alert, select).all(sql, **parameters)
 
 
-async def page_by_time(sql: Sql, criteria: Criteria, wanted: Slice) -> list[Alert]:
-    """Walks the index of each status from the top: right when many alerts match."""
-    condition, newest_first, parameters = _sliced(replace(criteria, statuses=None), wanted)
+def _on_its_index(criteria: Criteria, order: AlertOrder) -> Criteria:
+    if order is AlertOrder.OPENED:
+        return Criteria(until=criteria.until)
+    return Criteria(since=criteria.since, last_occurred_before=criteria.last_occurred_before)
+
+
+async def _walk(sql: Sql, criteria: Criteria, wanted: Slice, steps: int | None) -> list[Alert]:
+    """Down the index of each status."""
+    condition, parameters = bounded(replace(criteria, statuses=None), wanted.last_id)
+    is_later, newest_first, slicing = _ordered(wanted)
+    if steps is None:
+        kept, most, condition = condition, ":limit", "true"
+    else:
+        kept, most = as_sql(_on_its_index(criteria, wanted.order))[0], ":steps"
+        parameters["steps"] = steps
     walks = " UNION ALL ".join(
-        f"(SELECT {ALERT_COLUMNS} FROM alerts WHERE status = '{status}' AND {condition} "
-        f"{newest_first})"
+        f"(SELECT {ALERT_COLUMNS}, search_text FROM alerts "
+        f"WHERE status = '{status}' AND {kept} AND {is_later} {newest_first} LIMIT {most})"
         for status in AlertStatus
         if status in (criteria.statuses or AlertStatus)
     )
-    select = f"SELECT * FROM ({walks}) AS alerts {newest_first}"
-    return await _rows(sql, select, wanted, **parameters)
+    select = f"""
+        SELECT {ALERT_COLUMNS} FROM (
+            SELECT * FROM ({walks}) AS alerts {newest_first} LIMIT {most}
+        ) AS alerts
+        WHERE {condition} {newest_first} LIMIT :limit
+    """
+    return await _rows(sql, select, wanted, **parameters, **slicing)
 
 
-async def page_by_entity(
-    sql: Sql, criteria: Criteria, wanted: Slice, entity_ids: Sequence[int]
-) -> list[Alert]:
-    """Sorts the alerts of the only entities that have any to give: right when few match."""
-    condition, newest_first, parameters = _sliced(replace(criteria, within=None), wanted)
+async def page(sql: Sql, criteria: Criteria, wanted: Slice, plan: Plan) -> list[Alert]:
+    if plan.steps != 0:
+        found = await _walk(sql, criteria, wanted, plan.steps)
+        if plan.steps is None or len(found) == wanted.limit - wanted.skip:
+            return found
+    is_later, newest_first, slicing = _ordered(wanted)
+    rows, parameters = gathered(criteria, wanted.last_id, plan, is_later)
     select = f"""
         SELECT {ALERT_COLUMNS} FROM alerts WHERE id = ANY(ARRAY(
-            SELECT found.id FROM unnest(CAST(:entity_ids AS integer[])) AS wanted (entity),
-            LATERAL (
-                SELECT id, {wanted.order.attribute} FROM alerts
-                WHERE entity_id = wanted.entity AND {condition} OFFSET 0
-            ) AS found {newest_first}
+            SELECT id FROM (SELECT id, {wanted.order.attribute} FROM {rows} OFFSET 0) AS found
+            {newest_first} LIMIT :limit
         )) {newest_first}
     """
-    return await _rows(sql, select, wanted, **parameters, entity_ids=entity_ids)
-
-
-async def page_by_incident(sql: Sql, criteria: Criteria, wanted: Slice) -> list[Alert]:
-    condition, newest_first, parameters = _sliced(criteria, wanted)
-    select = f"""
-        SELECT * FROM (SELECT {ALERT_COLUMNS} FROM alerts WHERE {condition} OFFSET 0) AS alerts
-        {newest_first}
-    """
-    return await _rows(sql, select, wanted, **parameters)
+    return await _rows(sql, select, wanted, **parameters, **slicing)
 
 
 def _under_each(columns: str, condition: str, ending: str = "") -> str:
@@ -111,11 +110,12 @@ async def page_for_each(
     sql: Sql, criteria: Criteria, wanted: Slice, entity_ids: Sequence[int]
 ) -> list[ListedAlert]:
     """For each entity, a page of the alerts that are on it or of which it is the test."""
-    condition, newest_first, parameters = _sliced(criteria, wanted)
-    rows = _under_each(ALERT_COLUMNS, condition, newest_first)
+    condition, parameters = bounded(criteria, wanted.last_id)
+    is_later, newest_first, slicing = _ordered(wanted)
+    rows = _under_each(ALERT_COLUMNS, f"{condition} AND {is_later}", f"{newest_first} LIMIT :limit")
     select = f"SELECT found.*, wanted.entity AS listed_under FROM {rows}"
     alerts: list[ListedAlert] = await cached_query(ListedAlert, select).all(
-        sql, **parameters, entity_ids=entity_ids
+        sql, **parameters, **slicing, entity_ids=entity_ids
     )
     return alerts
 
@@ -123,28 +123,28 @@ async def page_for_each(
 async def count_for_each(
     sql: Sql, criteria: Criteria, last_id: int, entity_ids: Sequence[int]
 ) -> dict[int, int]:
-    condition, parameters = _bounded(criteria, last_id)
+    condition, parameters = bounded(criteria, last_id)
     select = f"SELECT wanted.entity AS key, count FROM {_under_each('count(*)', condition)}"
     counts = await cached_query(_Count, select).all(sql, **parameters, entity_ids=entity_ids)
     return {row.key: row.count for row in counts}
 
 
 async def count(
-    sql: Sql, criteria: Criteria, last_id: int, parts: Sequence[EntitySet] = ()
+    sql: Sql, criteria: Criteria, last_id: int, plan: Plan, parts: Sequence[EntitySet] = ()
 ) -> list[int]:
     """How many alerts match, then how many of those are on the entities of each part."""
-    condition, parameters = _bounded(criteria, last_id)
+    rows, parameters = gathered(criteria, last_id, plan)
     counts = ["count(*)"]
     for number, part in enumerate(parts):
         counts.append(f"count(*) FILTER (WHERE {is_member('entity_id', f'part_{number}')})")
         parameters[f"part_{number}"] = part.bits
-    select = f"SELECT ARRAY[{', '.join(counts)}] FROM alerts WHERE {condition}"
+    select = f"SELECT ARRAY[{', '.join(counts)}] FROM {rows}"
     found: list[int] = await sql.scalar(text(select), parameters)
     return found
 
 
 async def ids(sql: Sql, criteria: Criteria, last_id: int) -> list[int]:
-    condition, parameters = _bounded(criteria, last_id)
-    select = f"SELECT ARRAY(SELECT id FROM alerts WHERE {condition} ORDER BY id + 0)"
+    rows, parameters = gathered(criteria, last_id, GATHERING)
+    select = f"SELECT ARRAY(SELECT id FROM {rows} ORDER BY id + 0)"
     found: list[int] = await sql.scalar(text(select), parameters)
     return found

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from domain.access.session import Session, Viewer
 from domain.access.visibility import Sight
 from domain.alerts import tallies
+from domain.alerts.plans import plan_for
 from domain.alerts.selection import cursor_at_end, select, select_for, view_entities
 from domain.state.store import Store
 from model.alerts import (
@@ -25,6 +26,7 @@ from model.alerts import (
     StatusChange,
     StatusReason,
 )
+from model.entity_sets import EntitySet
 from model.errors import LimitExceeded
 from model.events import LogEnd
 from model.paging import BigInteger, Instant, Integer, Page, PageRequest
@@ -37,8 +39,8 @@ COUNT_TIMEOUT_SECONDS = 2.0
 DEEPEST_NUMBERED_ROW = 100_000
 OCCURRENCES_IN_EXCERPT = 20
 _EXPORT_SLICE = 2_000
-# Fetching a row by its entity costs about this many steps along a time index.
-_SORTING_COST = 2
+# An entity with more alerts than this gets a plan of its own, rather than a sort of them all.
+_MOST_SORTED = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,20 +62,13 @@ def _page(found: Sequence[Alert], order: AlertOrder, request: PageRequest) -> Pa
 
 
 async def _fetch(store: Store, criteria: Criteria, wanted: Slice) -> list[Alert]:
-    """The tallies know how many alerts match, which Postgres's planner could only guess."""
-    known, sql = store.mirror.tallies, store.database.readers
-    whole_statuses = Criteria(statuses=criteria.statuses)
-    if criteria.incident_ids:
-        return await alert_lists.page_by_incident(sql, criteria, wanted)
-    if criteria != whole_statuses:
-        matches = known.count(criteria)
-        if not matches:
-            return []
-        steps_by_time = wanted.limit * known.count(whole_statuses) / matches
-        if matches * _SORTING_COST < steps_by_time:
-            entity_ids = list(known.entities_with_matches(criteria))
-            return await alert_lists.page_by_entity(sql, criteria, wanted, entity_ids)
-    return await alert_lists.page_by_time(sql, criteria, wanted)
+    plan = plan_for(store.mirror.tallies, criteria, wanted.limit)
+    return await alert_lists.page(store.database.readers, criteria, wanted, plan)
+
+
+async def _count(store: Store, criteria: Criteria, parts: Sequence[EntitySet] = ()) -> list[int]:
+    plan, last_id = plan_for(store.mirror.tallies, criteria), store.mirror.end.last_alert_id
+    return await alert_lists.count(store.database.readers, criteria, last_id, plan, parts)
 
 
 async def list_alerts(
@@ -109,9 +104,13 @@ async def list_for_each(
     store, criteria = sight.store, select(sight, wanted)
     cursor = str(cursor_at_end(store.mirror, criteria))
     found: defaultdict[int, list[Alert]] = defaultdict(list)
-    for alert in await alert_lists.page_for_each(
-        store.database.readers, criteria, _slice(store.mirror.end, order, request), entity_ids
-    ):
+    part = _slice(store.mirror.end, order, request)
+    for each in entity_ids if criteria.entity_or_test_ids is None else ():
+        its_own = replace(criteria, entity_or_test_ids=(each,))
+        if store.mirror.tallies.count(its_own) > _MOST_SORTED:
+            found[each] = await _fetch(store, its_own, part)
+    rest = [each for each in entity_ids if each not in found]
+    for alert in await alert_lists.page_for_each(store.database.readers, criteria, part, rest):
         found[alert.listed_under].append(alert)
     return [
         AlertList(_page(found[id_], order, request), criteria, cursor, id_) for id_ in entity_ids
@@ -124,8 +123,7 @@ async def count(store: Store, criteria: Criteria) -> int | None:
         return store.mirror.tallies.count(criteria)
     try:
         async with asyncio.timeout(COUNT_TIMEOUT_SECONDS):
-            sql, last_id = store.database.readers, store.mirror.end.last_alert_id
-            return (await alert_lists.count(sql, criteria, last_id))[0]
+            return (await _count(store, criteria))[0]
     except TimeoutError:
         return None
 
@@ -161,8 +159,7 @@ async def count_views(viewer: Viewer, wanted: AlertFilter) -> AlertCounts:
     if tallies.can_count(everywhere):
         return AlertCounts(*map(store.mirror.tallies.count, (everywhere, *views)))
     parts = [part for view in AlertView if (part := view_entities(viewer, view))]
-    sql, last_id = store.database.readers, store.mirror.end.last_alert_id
-    return AlertCounts(*await alert_lists.count(sql, everywhere, last_id, parts))
+    return AlertCounts(*await _count(store, everywhere, parts))
 
 
 async def export(
