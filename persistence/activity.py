@@ -12,6 +12,7 @@ from model.events import Event, EventHead
 from persistence.alert_criteria import is_member
 from persistence.database import Sql
 from persistence.rows import Query, cached_query, columns
+from persistence.tables.records import COMMON_KINDS, COMMON_SOURCES, IS_UNCOMMON
 
 _CRITERIA: dict[str, tuple[str, Callable[[Any, EventHead], bool]]] = {
     "kinds": ("kinds && CAST(:kinds AS text[])", lambda kinds, e: any(k in kinds for k in e.kinds)),
@@ -50,6 +51,13 @@ def _given(wanted: ActivityFilter) -> dict[str, Any]:
     return {name: value for name in _CRITERIA if (value := getattr(wanted, name)) not in (None, ())}
 
 
+def _is_only_uncommon(wanted: ActivityFilter) -> bool:
+    return any(
+        given and not any(each in common for each in given)
+        for given, common in ((wanted.kinds, COMMON_KINDS), (wanted.sources, COMMON_SOURCES))
+    )
+
+
 def as_test(wanted: ActivityFilter) -> Callable[[EventHead], bool]:
     checks = [(_CRITERIA[name][1], value) for name, value in _given(wanted).items()]
     return lambda event: bool(event.kinds) and all(holds(value, event) for holds, value in checks)
@@ -66,6 +74,9 @@ async def page(
     """`hidden` is entities, then data sources. `for_each` asks for a page of each of these."""
     parameters = _given(wanted)
     conditions = [*(_CRITERIA[name][0] for name in parameters), _VISIBLE, "position < :before"]
+    if _is_only_uncommon(wanted):
+        # It changes no result, and lets the planner use the index of such events.
+        conditions.append(IS_UNCOMMON)
     parameters |= {"hidden": hidden[0].bits, "hidden_source_ids": hidden[1], "before": before}
     select = "SELECT * FROM events WHERE {} ORDER BY position DESC LIMIT :limit"
     if for_each is None:

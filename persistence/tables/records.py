@@ -12,6 +12,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    text,
 )
 
 from persistence.tables.columns import Ids, Instant, key, metadata, required
@@ -28,6 +29,18 @@ log_end = Table(
     required("last_record_id", Integer),
 )
 
+# Nearly all of the log is of these. Leaving them out of an index spares it nearly every write.
+COMMON_KINDS = (
+    "RESULT_REPORTED",
+    "ALERT_OPENED",
+    "ALERT_RECURRED",
+    "ALERT_RESOLVED_AUTOMATICALLY",
+)
+COMMON_SOURCES = ("ALERT", "PIPELINE", "TEST_CASE")
+IS_UNCOMMON = f"""(
+    NOT kinds <@ '{{{",".join(COMMON_KINDS)}}}' OR source <> ALL('{{{",".join(COMMON_SOURCES)}}}')
+)"""
+
 events = Table(
     "events",
     metadata,
@@ -42,6 +55,7 @@ events = Table(
     Column("kinds", ARRAY(Text), nullable=False, server_default="{}"),
     Column("facts", JSON, nullable=False, server_default="{}"),
     Index("events_of_entity", "entity_id", "position"),
+    Index("events_uncommon", "position", postgresql_where=text(IS_UNCOMMON)),
 )
 
 preferences = Table(
