@@ -7,9 +7,30 @@ from cachetools import LRUCache
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
 from model.catalog import Direction, Entity
+from model.values import Ids
 
 _OPPOSITE = {Direction.DOWNSTREAM: Direction.UPSTREAM, Direction.UPSTREAM: Direction.DOWNSTREAM}
 _Walk = tuple[Direction, FrozenBitMap]
+
+
+class _Paths:
+    """The shortest paths through a walk's layers. What several share is traced once."""
+
+    def __init__(self, layers: Sequence[BitMap], earlier: Mapping[int, Sequence[int]]) -> None:
+        self._layers, self._earlier = layers, earlier
+        self._previous: dict[int, int] = {}
+
+    def back_from(self, entity_id: int) -> list[int]:
+        """To a seed. Empty if the walk did not reach it."""
+        depth = next((n for n, layer in enumerate(self._layers) if entity_id in layer), None)
+        if depth is None:
+            return []
+        path, previous = [entity_id], self._previous
+        for layer in reversed(self._layers[:depth]):
+            if entity_id not in previous:
+                previous[entity_id] = min(filter(layer.__contains__, self._earlier[entity_id]))
+            path.append(entity_id := previous[entity_id])
+        return path
 
 
 class Lineage:
@@ -18,7 +39,7 @@ class Lineage:
         # An edge that both of its ends declare stands twice.
         self._next: dict[Direction, dict[int, list[int]]] = {each: {} for each in Direction}
         self._reaches: LRUCache[_Walk, BitMap] = LRUCache(4096)
-        self._layers: LRUCache[_Walk, list[BitMap]] = LRUCache(32)
+        self._paths: LRUCache[_Walk, _Paths] = LRUCache(32)
         self._added: list[tuple[int, int]] = []
         self._cut: dict[Direction, BitMap] = {each: BitMap() for each in Direction}
 
@@ -40,7 +61,7 @@ class Lineage:
             for direction, cut in self._cut.items():
                 cut.update([after.id, *self.neighbours(after.id, _OPPOSITE[direction])])
         if old != new or any(self._cut.values()):
-            self._layers.clear()
+            self._paths.clear()
 
     def settle(self) -> None:
         """Drop each known reach that a removal touches, and extend those that an addition does."""
@@ -64,6 +85,11 @@ class Lineage:
 
     def neighbours(self, entity_id: int, direction: Direction) -> Sequence[int]:
         return self._next[direction].get(entity_id, ())
+
+    def copy_of(self, entity_ids: AbstractBitMap, direction: Direction) -> dict[int, Ids]:
+        """The neighbours of each, as they are now."""
+        neighbours = map(self._next[direction].get, entity_ids, repeat(()))
+        return dict(zip(entity_ids, map(tuple, neighbours), strict=True))
 
     def walk(
         self,
@@ -97,10 +123,11 @@ class Lineage:
 
     def path(self, direction: Direction, seeds: FrozenBitMap, entity_id: int) -> list[int]:
         """A shortest path from a seed to the entity, or nothing if none leads there."""
-        layers = self._layers.get((direction, seeds))
-        if layers is None:
-            layers = self._layers[direction, seeds] = list(self.walk(direction, seeds))
-        return self._traced(direction, layers, entity_id)
+        paths = self._paths.get((direction, seeds))
+        if paths is None:
+            layers = list(self.walk(direction, seeds))
+            paths = self._paths[direction, seeds] = _Paths(layers, self._next[_OPPOSITE[direction]])
+        return paths.back_from(entity_id)[::-1]
 
     def between(self, source_id: int, target_id: int) -> list[int]:
         """A shortest path downstream, found without walking beyond it. Empty if there is none."""
@@ -109,14 +136,4 @@ class Lineage:
             layers.append(layer)
             if source_id in layer:
                 break
-        return self._traced(Direction.UPSTREAM, layers, source_id)[::-1]
-
-    def _traced(self, direction: Direction, layers: Sequence[BitMap], entity_id: int) -> list[int]:
-        depth = next((depth for depth, layer in enumerate(layers) if entity_id in layer), None)
-        if depth is None:
-            return []
-        path = [entity_id]
-        for layer in reversed(layers[:depth]):
-            earlier = self.neighbours(path[-1], _OPPOSITE[direction])
-            path.append(min(each for each in earlier if each in layer))
-        return path[::-1]
+        return _Paths(layers, self._next[Direction.DOWNSTREAM]).back_from(source_id)

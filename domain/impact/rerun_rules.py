@@ -20,6 +20,7 @@ from model.impact import Moment, Rerun, RerunReason, RunTimes
 # Half-open, in order and apart.
 Spans = tuple[tuple[Moment, Moment], ...]
 _UNTIL = itemgetter(1)
+_RANKS = {reason: rank for rank, reason in enumerate(RerunReason)}
 
 
 def _joined(spans: Iterable[tuple[Moment, Moment]]) -> Spans:
@@ -68,7 +69,7 @@ class Spread:
         self._inputs, self._runs = inputs, runs
         self._own: defaultdict[int, list[tuple[Moment, Moment]]] = defaultdict(list)
         self._fixes: dict[int, Spell] = {}
-        for spell in sorted(spells, key=lambda each: list(RerunReason).index(each.reason)):
+        for spell in sorted(spells, key=lambda each: _RANKS[each.reason]):
             self._own[spell.entity_id].append((spell.since, spell.until))
             if spell.fixer_id and spell.until == UNFIXED:
                 self._fixes.setdefault(spell.fixer_id, spell)

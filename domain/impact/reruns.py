@@ -58,8 +58,7 @@ class _Question:
             outside, writers = elsewhere | (outside or BitMap()), writers - elsewhere
         layers = lineage.walk(down, (fault.entity_id for fault in self.faults), outside)
         self.region = BitMap.union(writers, *layers, BitMap())
-        self._inputs = {each: tuple(lineage.neighbours(each, up)) for each in self.region}
-        self._readers = {each: tuple(lineage.neighbours(each, down)) for each in self.region}
+        self._inputs, self._readers = (lineage.copy_of(self.region, way) for way in (up, down))
 
     def answer(
         self,
@@ -80,20 +79,25 @@ class _Question:
             for each in self.region
             if (found := histories.get((each, AlertType.FAILED_JOB))) and each not in view_ids
         }
+        # What neither runs nor is read, such as a dashboard, has no bearing on the plan.
+        fixer_ids = {spell.fixer_id for spell in spells.values()}
+        inputs = {
+            each: its_inputs
+            for each, its_inputs in self._inputs.items()
+            if self._readers[each] or each in runs or each in fixer_ids
+        }
         earliest = sorted(spells.values(), key=lambda spell: (spell.since, spell.entity_id))
         entries = (spell.fixer_id or spell.entity_id for spell in earliest)
-        order = list(in_dependency_order(self._inputs, self._readers, entries))
+        order = list(in_dependency_order(inputs, self._readers, entries))
         whole = (spell for fault_id, spell in spells.items() if fault_id not in reaches)
-        waiting = Spread(self._inputs, runs, whole).waiting(order)
+        waiting = Spread(inputs, runs, whole).waiting(order)
         for fault_id in sorted(spells.keys() & reaches.keys()):
             reach = reaches[fault_id] | BitMap([spells[fault_id].entity_id])
             part = ([each for each in group if each in reach] for group in order)
-            for job_id, rerun in (
-                Spread(self._inputs, runs, [spells[fault_id]]).waiting(part).items()
-            ):
+            for job_id, rerun in Spread(inputs, runs, [spells[fault_id]]).waiting(part).items():
                 if job_id not in waiting or not rerun.is_ready:
                     waiting[job_id] = rerun
-        return in_steps(waiting, order, self._inputs, hidden)
+        return in_steps(waiting, order, inputs, hidden)
 
 
 async def reruns_after(
