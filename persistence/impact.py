@@ -7,6 +7,7 @@ from sqlalchemy import text
 
 from model.impact import FailingHead, RunTimes
 from model.incidents import Fault
+from model.values import Value
 from persistence.database import Sql
 from persistence.rows import Query
 
@@ -35,7 +36,8 @@ _RUN_TIMES = Query(
                 FROM runs
                 WHERE {_FINISHED} AND ran_at >= coalesce(
                     CASE WHEN is_anchored THEN (
-                        SELECT max(ran_at) FROM runs WHERE {_FINISHED} AND ran_at < :since
+                        SELECT ran_at FROM runs WHERE {_FINISHED} AND ran_at < :since
+                        ORDER BY ran_at DESC LIMIT 1
                     ) END,
                     :since
                 )
@@ -89,6 +91,28 @@ _ENDED = Query(
     WHERE is_held AND type = ANY(:types) AND ended_at > :since AND ended_at <= :until
     """,
 )
+
+
+class Members(Value, frozen=True):
+    incident_id: int
+    fault_ids: list[int]
+
+
+_MEMBERS = Query(
+    Members,
+    """
+    SELECT incident_id, array_agg(id) AS fault_ids FROM (
+        SELECT incident_id, id FROM faults WHERE incident_id = ANY(:ids) AND incident_id <> id
+        UNION ALL
+        SELECT incident_id, id FROM faults WHERE id = ANY(:ids) AND incident_id = id
+    ) AS members
+    GROUP BY incident_id
+    """,
+)
+
+
+async def members(sql: Sql, incident_ids: Iterable[int]) -> list[Members]:
+    return await _MEMBERS.all(sql, ids=list(incident_ids))
 
 
 async def run_times(

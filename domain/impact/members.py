@@ -5,14 +5,21 @@ from collections.abc import Sequence
 
 from domain.state.store import Store
 from model.incidents import Fault, Incident
-from persistence import alerts, faults
+from persistence import alerts, faults, impact
 
 
 async def faults_of_incidents(store: Store, incidents: Sequence[Incident]) -> list[list[Fault]]:
     """Each one's root comes first."""
     sql, ids, found = store.database.readers, {each.id for each in incidents}, defaultdict(list)
-    for fault in await faults.of_incidents(sql, ids):
-        found[fault.incident_id].append(fault)
+    forgotten = {}
+    for members in await impact.members(sql, ids):
+        for fault_id in members.fault_ids:
+            if fault := store.mirror.faults.get(fault_id):
+                found[members.incident_id].append(fault)
+            else:
+                forgotten[fault_id] = members.incident_id
+    for fault in await faults.by_id(sql, forgotten):
+        found[forgotten[fault.id]].append(fault)
     for alert in await alerts.by_id(sql, ids - found.keys()):
         found[alert.incident_id].append(Fault.of_history(alert))
     # The database may be ahead of the mirror, which could not judge who may see a newer entity.

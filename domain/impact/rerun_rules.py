@@ -77,7 +77,10 @@ class Spread:
         self._waiting: dict[int, Rerun] = {}
 
     def _read_by(self, entity_id: int) -> Spans:
-        found = set(filter(None, map(self._bad.get, self._inputs[entity_id])))
+        inputs = self._inputs[entity_id]
+        if len(inputs) == 1:
+            return self._bad.get(inputs[0], ())
+        found = set(filter(None, map(self._bad.get, inputs)))
         return found.pop() if len(found) == 1 else _joined(chain.from_iterable(found))
 
     def _visit(self, entity_id: int) -> None:
