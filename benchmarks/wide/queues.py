@@ -15,8 +15,10 @@ _INCIDENTS = """query ($filter: IncidentFilter) {
   incidents(filter: $filter) { totalCount nodes { id summary alertCount } }
   incidentCounts(filter: $filter) { all myObjects downstream upstream }
 }"""
-_PATHS = """query ($view: AlertView!) {
-  alerts(view: $view, filter: {statuses: [OPEN]}) { nodes { lineagePath { id name } } }
+_PATHS = """query ($view: AlertView!, $first: Int! = 50) {
+  alerts(view: $view, filter: {statuses: [OPEN]}, first: $first) {
+    nodes { lineagePath { id name } }
+  }
 }"""
 _INCIDENT_COUNTS = "subscription { incidentCounts(filter: {status: OPEN}) { all upstream } }"
 
@@ -121,6 +123,8 @@ async def measure(visit: Visit) -> None:
         ("upstream of every owner", "UPSTREAM", "manager"),
     ):
         await visit.ask(f"lineagePath of a page: {name}", _PATHS, whole, who, view=view)
+    name = "lineagePath of 500 alerts: down the chain"
+    await visit.ask(name, _PATHS, whole, "head", view="DOWNSTREAM", first=500)
     await visit.console("MergeChoices", {"incidents.nodes.#": 1}, search="unbalanced")
     await visit.console("QueueEnvironments", {"environments": SOME})
     await visit.console("QueueEstate", {"entities.totalCount": SOME})
