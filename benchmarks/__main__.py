@@ -12,6 +12,7 @@ from benchmarks import console, delivery, estate, fanout, formats, monitors, rea
 from benchmarks.server import started
 from benchmarks.simulator import incidents, storm
 from benchmarks.timing import report
+from benchmarks.wide import running as wide
 
 PARTS = {
     "reads": reads.measure,
@@ -22,7 +23,9 @@ PARTS = {
     "monitors": monitors.measure,
     "console": console.measure,
 }
-_CHOICES = f"any of {', '.join(PARTS)} (by default all), `incidents [SEED...]`, `storm` or `rules`"
+_CHOICES = (
+    f"any of {', '.join(PARTS)} (by default all), `incidents [SEED...]`, storm, rules or wide"
+)
 _IDLE_SECONDS = 10
 # Longer than the pause between roll-ups, whose backlog would otherwise run beside each part.
 _ROLL_UP_GAP_SECONDS = 20
@@ -48,6 +51,8 @@ async def main(options: argparse.Namespace) -> None:
             await incidents.measure(seeds, options.jobs, options.step, options.verbose)
         case ["rules"]:
             await rules.measure()
+        case ["wide"]:
+            await wide.measure(options.cache, options.verbose)
         case ["storm"]:
             await storm.measure(options.seed)
         case parts if PARTS.keys() >= {*parts}:

@@ -54,8 +54,19 @@ _OPEN_REPORTED_BY = Query(
     SELECT alert.* FROM unnest(CAST(:ids AS integer[])) AS wanted (id), LATERAL (
         SELECT {ALERT_COLUMNS} FROM alerts
         WHERE entity_id = wanted.id AND status = 'OPEN' AND test_id IS NULL
+            AND type <> 'DISTRIBUTION_ANOMALY'
         UNION ALL
         SELECT {ALERT_COLUMNS} FROM alerts WHERE test_id = wanted.id AND status = (SELECT 'OPEN')
+    ) AS alert
+    """,
+)
+_OPEN_ANOMALIES = Query(
+    Alert,
+    f"""
+    SELECT alert.* FROM unnest(CAST(:ids AS integer[]), CAST(:subjects AS text[]))
+        AS wanted (id, subject), LATERAL (
+        SELECT {ALERT_COLUMNS} FROM alerts WHERE entity_id = wanted.id AND status = 'OPEN'
+            AND type = 'DISTRIBUTION_ANOMALY' AND subject = wanted.subject LIMIT 1
     ) AS alert
     """,
 )
@@ -147,8 +158,13 @@ async def of_incidents(sql: Sql, ids: Collection[int]) -> list[Alert]:
 
 
 async def open_reported_by(sql: Sql, ids: Collection[int]) -> list[Alert]:
-    """The open alerts of these tests, and those on these entities that come from no test."""
+    """The open alerts of these tests, and those on these entities from no test or anomaly."""
     return await _OPEN_REPORTED_BY.all(sql, ids=list(ids)) if ids else []
+
+
+async def open_anomalies(sql: Sql, keys: Collection[tuple[int, str]]) -> list[Alert]:
+    ids, subjects = [key[0] for key in keys], [key[1] for key in keys]
+    return await _OPEN_ANOMALIES.all(sql, ids=ids, subjects=subjects) if keys else []
 
 
 async def tallies(snapshot: Sql) -> list[Tally]:

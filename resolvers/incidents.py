@@ -201,7 +201,7 @@ def path(context: Context, of: Fold) -> list[Entity]:
 
 
 async def other_causes(context: Context, of: Fold) -> list[Alert]:
-    ids = explanations.other_cause_ids(context.sight, of.fault)
+    ids = await context.load(explanations.other_cause_ids, of.fault)
     return list(filter(None, await alert_lists.find_each(context.sight, ids)))
 
 

@@ -28,7 +28,7 @@ class Anomalies:
     async def load(self, keys: Collection[tuple[int, str]]) -> None:
         for anomaly in await runs.anomalies_by_key(self._change.sql, keys):
             self._latest.setdefault((anomaly.entity_id, anomaly.fingerprint), anomaly)
-        await self._ledger.load(entity_id for entity_id, _ in keys)
+        await self._ledger.load_anomalies(keys)
 
     def record(self, entity: Entity, report: AnomalyReport) -> None:
         now = self._change.now
@@ -56,7 +56,9 @@ class Anomalies:
 
     async def release(self, entity_ids: Collection[int]) -> None:
         """Raise what was held on these entities and still fires, unless it is still held."""
-        for stored in await runs.held_anomalies(self._change.sql, entity_ids):
+        held = await runs.held_anomalies(self._change.sql, entity_ids)
+        await self._ledger.load_anomalies((each.entity_id, each.fingerprint) for each in held)
+        for stored in held:
             anomaly = self._latest.setdefault((stored.entity_id, stored.fingerprint), stored)
             if anomaly.is_held:
                 self._raise(anomaly)

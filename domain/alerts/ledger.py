@@ -70,6 +70,7 @@ class Ledger:
         self._change = change
         self.tracking = Tracking(change)
         self._loaded: set[int] = set()
+        self._loaded_anomalies: set[tuple[int, str]] = set()
         self._open: defaultdict[int, dict[AlertKey, Alert]] = defaultdict(dict)
         self.entries: list[Entry] = []
         # By alert id, those of the batch in hand.
@@ -84,6 +85,13 @@ class Ledger:
         stored = [each for each in wanted if each <= last_stored]
         for alert in await alerts.open_reported_by(self._change.sql, stored):
             self._open[alert.test_id or alert.entity_id].setdefault(alert.key, alert)
+
+    async def load_anomalies(self, keys: Iterable[tuple[int, str]]) -> None:
+        """By entity and fingerprint. `load` leaves them out: an entity can have any number."""
+        wanted = set(keys) - self._loaded_anomalies
+        self._loaded_anomalies |= wanted
+        for alert in await alerts.open_anomalies(self._change.sql, wanted):
+            self._open[alert.entity_id].setdefault(alert.key, alert)
 
     def open_alerts(self, reporter_id: int, alert_type: AlertType | None = None) -> list[Alert]:
         found = self._open[reporter_id].values()
@@ -200,6 +208,8 @@ class Ledger:
     async def move(self, moved: Sequence[Alert], old_id: int, new_id: int) -> None:
         """From an entity that was merged away. One whose problem is open on the other closes."""
         await self.load(alert.test_id or alert.entity_id for alert in moved)
+        anomalous = (a for a in moved if a.is_open and a.type is AlertType.DISTRIBUTION_ANOMALY)
+        await self.load_anomalies((on, a.subject) for a in anomalous for on in (old_id, new_id))
         for alert in moved:
             place, came_from = moved_place(alert, old_id, new_id), alert.entity_ids
             there = replace(alert, **place)

@@ -118,6 +118,10 @@ class Reconciler:
         deleted = [
             each for each in self._change.records.entities.each(entity_ids) if each.is_deleted
         ]
+        faults = (
+            fault for entity in deleted for fault in self.ledger.tracking.faults.on(entity.id)
+        )
+        await self.ledger.load_anomalies((f.entity_id, f.subject) for f in faults if f.is_open)
         left = [alert for entity in deleted for alert in self.ledger.open_alerts(entity.id)]
         await self._load_anomalies_of(left)
         for alert in left:

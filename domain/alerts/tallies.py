@@ -31,8 +31,7 @@ def _admits(criteria: Criteria, facet: _Facet) -> bool:
 
 
 def can_count(criteria: Criteria) -> bool:
-    is_dated = criteria.since or criteria.until or criteria.last_occurred_before
-    return not (is_dated or criteria.words or criteria.incident_ids)
+    return not (criteria.is_dated or criteria.words or criteria.incident_ids)
 
 
 class Tallies:

@@ -106,6 +106,7 @@ async def reopen(session: Session, alert_id: int, note: str | None) -> Alert:
         if alert.type in RUN_TYPES and alert.entity_id not in target_ids(reporter, alert.type):
             raise Invalid("Its test no longer checks this entity.", "id")
         await reconciler.ledger.load([reporter.id])
+        await reconciler.ledger.load_anomalies([(reporter.id, alert.subject)])
         if reconciler.ledger.find_open(reporter.id, alert.key):
             raise AlreadyOpen("Another alert is open for the same problem. Work that one.", "id")
         await reconciler.ledger.tracking.reopen(alert)

@@ -24,7 +24,7 @@ _ONLY_CAUSES = {
     AlertType.OVERDUE: (AlertType.OVERDUE, *RUN_TYPES),
 }
 _OF_JOBS = (AlertType.FAILED_JOB, AlertType.OVERDUE, AlertType.UNUSUAL_DURATION)
-_LONGEST_RUN = timedelta(hours=1)
+LONGEST_RUN = timedelta(hours=1)
 
 
 def is_foldable(fault: Fault) -> bool:
@@ -93,12 +93,16 @@ def are_of_one_run(cause: Fault, follower: Fault) -> bool:
     is_together = cause.occasion is not None and cause.occasion == follower.occasion
     is_same_write = cause.bad_since == cause.bad_by == follower.bad_since == follower.bad_by
     is_same_round = later.bad_by == later.seen_at and 2 * apart < later.bad_by - later.bad_since
-    is_near = apart <= _LONGEST_RUN and (is_together or is_same_round)
+    is_near = apart <= LONGEST_RUN and (is_together or is_same_round)
     return _was_unfixed(cause, follower) and (is_same_write or is_near)
 
 
 def is_same_kind(cause: Fault, follower: Fault) -> bool:
     return _RANKS[cause.type] == _RANKS[follower.type]
+
+
+def earlier_types(alert_type: AlertType) -> set[AlertType]:
+    return {each for each, rank in _RANKS.items() if rank < _RANKS[alert_type]}
 
 
 def precedence(fault: Fault) -> tuple[int, int, datetime, bool, int, str]:

@@ -93,12 +93,17 @@ def path(sight: Sight, fold: Fold) -> list[Entity]:
     return sight.entities(ids or [cause.entity_id, own])
 
 
-def other_cause_ids(sight: Sight, fault: Fault) -> list[int]:
+async def other_cause_ids(sight: Sight, faults: Sequence[Fault]) -> list[list[int]]:
+    search = Search(sight.store.mirror, sight.store.mirror.faults, _ENTITIES_VISITED)
+    return [_other_cause_ids(sight, search, fault) for fault in faults]
+
+
+def _other_cause_ids(sight: Sight, search: Search, fault: Fault) -> list[int]:
     """The nearest that it could have followed in each other incident."""
     mirror, found = sight.store.mirror, dict[int, int]()
     if mirror.faults.get(fault.id):
-        links = Search(mirror, mirror.faults, _ENTITIES_VISITED).links(fault)
-        for cause, _, _ in islice(links, _LINKS_LOOKED_AT):
+        search.begin_again(fault, _ENTITIES_VISITED)
+        for cause, _, _ in islice(search.links(fault), _LINKS_LOOKED_AT):
             if (
                 cause.incident_id != fault.incident_id
                 and sight.sees_all(cause.entity_ids)

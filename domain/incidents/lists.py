@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from domain.access.session import Viewer
 from domain.access.visibility import Sight
+from domain.alerts.plans import plan_for_incidents
 from domain.alerts.selection import cursor_at_end, select, select_for, view_entities
 from model.alerts import AlertCounts, AlertFilter, AlertView
 from model.incidents import Incident, IncidentFilter, IncidentTally
@@ -53,7 +54,8 @@ async def list_incidents(
     store, criteria = viewer.store, select_for(viewer, view, wanted.alerts)
     cursor, before = cursor_at_end(store.mirror, criteria), request.start(BigInteger) or _NO_BOUND
     sql, last_id = store.database.readers, store.mirror.end.last_alert_id
-    ids = await incident_lists.page(sql, criteria, wanted, last_id, before, request.limit)
+    plan = plan_for_incidents(store.mirror.tallies, criteria, wanted, request.limit)
+    ids = await incident_lists.page(sql, criteria, wanted, last_id, before, request.limit, plan)
     found = await incidents.by_id(sql, ids)
     page = Page(request, [found[each] for each in ids], lambda incident: incident.id)
     return IncidentList(page, criteria, wanted, str(cursor))
@@ -73,11 +75,13 @@ async def matching(
 
 async def count(sight: Sight, listed: IncidentList) -> int:
     sql, last_id = sight.store.database.readers, sight.store.mirror.end.last_alert_id
-    return (await incident_lists.count(sql, listed.criteria, listed.wanted, last_id))[0]
+    plan = plan_for_incidents(sight.store.mirror.tallies, listed.criteria, listed.wanted)
+    return (await incident_lists.count(sql, listed.criteria, listed.wanted, last_id, (), plan))[0]
 
 
 async def count_views(viewer: Viewer, wanted: IncidentFilter) -> AlertCounts:
     store, everywhere = viewer.store, select(viewer.sight, wanted.alerts)
     parts = [part for view in AlertView if (part := view_entities(viewer, view))]
     sql, last_id = store.database.readers, store.mirror.end.last_alert_id
-    return AlertCounts(*await incident_lists.count(sql, everywhere, wanted, last_id, parts))
+    plan = plan_for_incidents(store.mirror.tallies, everywhere, wanted)
+    return AlertCounts(*await incident_lists.count(sql, everywhere, wanted, last_id, parts, plan))

@@ -10,6 +10,7 @@ from pyroaring import AbstractBitMap, BitMap
 
 from domain.catalog.relations import Relations
 from domain.incidents import cause_rules
+from domain.incidents.crowds import LEAST_CROWD, Crowd
 from domain.incidents.faults import Faults
 from domain.state.mirror import Mirror
 from domain.state.records import Records
@@ -62,6 +63,13 @@ class Search:
         self._stops: dict[tuple[frozenset[int], date, str | None], Iterator[_Stop]] = {}
         self._index, self._drafted = mirror.index, draft.entities.drafted if draft else ()
         self._foreign: dict[str | None, BitMap] = {}
+        self._crowds: dict[int, Crowd] = {}
+        self._known_above: set[int] = set()
+
+    def begin_again(self, fault: Fault, budget: int) -> None:
+        """For one more fault, where none is relinked. It keeps what it has sorted."""
+        self._budget, self._stops = budget, {}
+        self._known_above = {each.id for each in self._faults.above(fault)}
 
     def faulted_since(self, day: date) -> BitMap:
         if day not in self._faulted:
@@ -120,6 +128,7 @@ class Search:
         faults = self._faults
         return cause.id == fault.id or (
             faults.has_followers(fault.id)
+            and cause.id not in self._known_above
             and any(each.id == fault.id for each in faults.above(faults[cause.id]))
         )
 
@@ -171,8 +180,16 @@ class Search:
         found = sorted(self._firsts(failures, fault, 0), key=cause_rules.first_to_fail)
         return (Link(cause, FoldReason.FAILED_CHILD, 0) for cause in found)
 
+    def _beside(self, fault: Fault) -> Iterable[Fault]:
+        on = fault.entity_id
+        if on not in self._crowds:
+            if len(faults := self._in_order.get(on) or self._faults.on(on)) < LEAST_CROWD:
+                return self._on(on)
+            self._crowds[on] = Crowd(faults)
+        return self._crowds[on].candidates(fault)
+
     def _on_its_entity(self, fault: Fault) -> Iterator[Link]:
-        for cause in self._on(fault.entity_id):
+        for cause in self._beside(fault):
             if cause.id == fault.id:
                 return
             if cause_rules.is_same_kind(cause, fault):
