@@ -2,9 +2,13 @@ from base64 import b64decode
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from starlette.requests import HTTPConnection
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import Response
 
+from domain.access.audit import Action
+from domain.access.session import Session
 from domain.service import Service
+from model.access import IssuedToken
 from model.errors import Forbidden
 
 # No form can send it, and no other origin's script without a preflight that allows no cookies.
@@ -52,6 +56,27 @@ def secret_of_user(connection: HTTPConnection) -> str | None:
         return secret
     cookie = connection.cookies.get(cookie_name(connection))
     return cookie if cookie and is_from_the_console(connection) else None
+
+
+async def session_of(request: Request, secret: str | None) -> Session:
+    service: Service = request.app.state.service
+    session = service.session(secret)
+    session.action = Action(f"{request.method} {request.scope['path']}")
+    await session.begin()
+    return session
+
+
+def keep_session(request: Request, reply: Response, issued: IssuedToken, is_secure: bool) -> None:
+    expires_at, now = issued.token.expires_at, request.app.state.service.store.clock()
+    reply.set_cookie(
+        cookie_name(request),
+        issued.secret,
+        max_age=int((expires_at - now).total_seconds()) if expires_at else None,
+        secure=is_secure,
+        httponly=True,
+        # Pages are static, so a link from a message needs no cookie until the page itself asks.
+        samesite="strict",
+    )
 
 
 def require_the_console(connection: HTTPConnection) -> None:

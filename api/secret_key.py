@@ -4,7 +4,13 @@ import tempfile
 from contextlib import suppress
 
 from api.settings import Settings
+from domain.notifications.vault import Vault
 from model.errors import CannotStart
+
+
+def vault_for(settings: Settings) -> Vault:
+    fallback = settings.secret_key_fallback
+    return Vault(secret_key(settings), fallback.get_secret_value() if fallback else None)
 
 
 def secret_key(settings: Settings) -> str:

@@ -6,8 +6,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from api.bodies import read_body
-from api.credentials import cookie_name, require_the_console
+from api.credentials import cookie_name, keep_session, require_the_console
 from api.ingestion.parsing import read_envelope
+from api.single_sign_on import SINGLE_SIGN_ON_ROUTES
 from domain.access import signing_in
 from domain.state.store import Store
 
@@ -32,16 +33,8 @@ async def _sign_in(request: Request) -> Response:
     else:
         address = request.client.host if request.client else ""
         issued = await signing_in.by_password(store, given.name, given.password, address)
-    reply, expires_at = Response(status_code=204), issued.token.expires_at
-    reply.set_cookie(
-        cookie_name(request),
-        issued.secret,
-        max_age=int((expires_at - store.clock()).total_seconds()) if expires_at else None,
-        secure=request.headers["origin"].startswith("https:"),
-        httponly=True,
-        # Pages are static, so a link from a message needs no cookie until the page itself asks.
-        samesite="strict",
-    )
+    reply = Response(status_code=204)
+    keep_session(request, reply, issued, request.headers["origin"].startswith("https:"))
     return reply
 
 
@@ -57,4 +50,5 @@ async def _sign_out(request: Request) -> Response:
 SIGN_IN_ROUTES = [
     Route("/auth/sign-in", _sign_in, methods=["POST"]),
     Route("/auth/sign-out", _sign_out, methods=["POST"]),
+    *SINGLE_SIGN_ON_ROUTES,
 ]

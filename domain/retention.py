@@ -14,6 +14,7 @@ from model.insights import KEPT
 from model.values import Value
 from persistence import (
     alerts,
+    audit,
     delivery_log,
     incidents,
     log,
@@ -38,6 +39,7 @@ class Retention(Value, frozen=True):
     events: timedelta
     runs: timedelta
     deliveries: timedelta
+    audit: timedelta
 
 
 async def _delete_alerts(store: Store, retention: Retention, rolled_up: RolledUp) -> int:
@@ -72,6 +74,7 @@ async def _delete_events_and_problems(store: Store, retention: Retention, now: d
             await log.delete_oldest(change.sql, cutoff, _SLICE),
             await problems.delete_old(change.sql, cutoff, _SLICE),
             await marks.delete_old(change.sql, cutoff, _SLICE),
+            await audit.delete_old(change.sql, change.now - retention.audit, _SLICE),
         )
 
 

@@ -7,11 +7,21 @@ from model.health import DEFAULT_FAILURE_THRESHOLD
 from model.values import Ids, Record, Value
 from model.watches import DEFAULT_DEVIATIONS
 
+# Begins the `secret_hash` of the token through which a user's JWTs act. No secret hashes to it.
+FOR_JWTS = "jwts:"
+
 
 class Role(StrEnum):
     ADMIN = "ADMIN"
     EDITOR = "EDITOR"
     VIEWER = "VIEWER"
+
+
+class Provided(Value, frozen=True):
+    """The owners that an identity provider's groups last gave a user, and when it said so."""
+
+    owner_ids: Ids
+    said_at: datetime
 
 
 class User(Record, frozen=True):
@@ -20,6 +30,12 @@ class User(Record, frozen=True):
     email: str | None = None
     owner_ids: Ids = ()
     is_active: bool = True
+    # None for a user whom an admin made.
+    provided: Provided | None = None
+
+    @property
+    def is_from_provider(self) -> bool:
+        return self.provided is not None
 
 
 class UserEdit(Value, frozen=True):
@@ -48,6 +64,10 @@ class Token(Record, frozen=True):
     environment: str | None = None
     # Made by signing in, and kept in a browser's cookie.
     is_of_a_browser: bool = False
+
+    @property
+    def is_for_jwts(self) -> bool:
+        return self.secret_hash.startswith(FOR_JWTS)
 
     def covers(self, source_oddrn: str | None) -> bool:
         """A source is covered in each of its environments."""

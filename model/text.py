@@ -14,6 +14,8 @@ MAX_LONG_TEXT = 131_072
 MAX_ODDRN_BYTES = 2_000
 MAX_LINK = 8_000
 
+EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _HTTP_LINK = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
 

@@ -2,12 +2,15 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from domain import preferences as installation
+from domain.access import audit_trail as trail
 from domain.access import passwords, signing_in, tokens, users
 from model.access import IssuedToken, Preferences, Role, Token, User, UserEdit
+from model.audit import AuditEntry
 from model.catalog import Namespace, Owner
 from model.ids import parse_id
 from model.paging import Page, PageRequest
 from resolvers.context import Context
+from resolvers.filters import words
 from resolvers.nodes import optional_id, page_of_named
 
 
@@ -21,6 +24,12 @@ def all_users(context: Context, search: str | None, request: PageRequest) -> Pag
 
 def all_tokens(context: Context, search: str | None, request: PageRequest) -> Page[Token]:
     return page_of_named(tokens.visible_tokens(context.viewer), search, request)
+
+
+async def audit_trail(
+    context: Context, search: str | None, request: PageRequest
+) -> Page[AuditEntry]:
+    return await trail.page_of(context.viewer, words(search), request)
 
 
 def preferences(context: Context, _: None) -> Preferences:

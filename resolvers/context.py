@@ -72,11 +72,9 @@ class Connection:
         self.connection_params: dict[str, Any] | None = None
 
     async def authenticate(self) -> None:
-        await self.service.intake.authenticate(Session(self.service.store, self.secret))
+        await self.service.intake.authenticate(self.service.session(self.secret))
 
     async def begin_operation(self) -> Context:
-        """Catches up with the log, so that callers read their own writes on every replica."""
-        session = Session(self.service.store, self.secret)
-        await session.store.catch_up()
-        session.token()
+        session = self.service.session(self.secret)
+        await session.begin()
         return Context(self.service, session)

@@ -36,6 +36,9 @@ class User(Node, Actor):
     email: str | None = computed(access.email, "Null if unset, and to all but them and admins.")
     owners: list[Owner] = computed(access.owners, "The owners that they act for.")
     is_active: bool = plain("False when their tokens are refused.")
+    is_from_provider: bool = plain(
+        "Whether an identity provider signs them in and gives their role."
+    )
     has_password: bool | None = computed(access.has_password, "Null to all but them and admins.")
 
 

@@ -1,5 +1,6 @@
 """Short ways to declare fields. Resolvers return model values, which the types here describe."""
 
+import re
 from collections.abc import Awaitable, Callable
 from enum import Enum
 from inspect import iscoroutinefunction
@@ -9,6 +10,7 @@ import strawberry
 from strawberry import Parent
 from strawberry.extensions import FieldExtension
 
+from domain.access.audit import Action
 from model.errors import Refusal
 from model.paging import MAX_PAGE_SIZE, PageRequest
 from resolvers.context import Context
@@ -17,6 +19,7 @@ from resolvers.outcomes import Outcome
 Info = strawberry.Info[Context, None]
 T = TypeVar("T", bound=type)
 _Decorator = Callable[[Callable[..., Any]], Any]
+_IDS = re.compile("(.*_)?ids?|event")
 
 
 def about(description: str) -> Any:
@@ -113,15 +116,31 @@ class _IntoOutcome(FieldExtension):
         return value if isinstance(value, Outcome) else Outcome(value)
 
 
-def refusable(payload: type, description: str) -> _Decorator:
+class _Audited(FieldExtension):
+    """Of the arguments, only ids reach the audit trail: any other may be a secret."""
+
+    async def resolve_async(
+        self, next_: Callable[..., Awaitable[Any]], source: Any, info: Any, **arguments: Any
+    ) -> Any:
+        # A producer's report is no one's action, whichever token sends it.
+        if info.field_name.endswith("Report"):
+            return await next_(source, info, **arguments)
+        given = (it for name, it in arguments.items() if it and _IDS.fullmatch(name))
+        ids = tuple(each for it in given for each in (it if isinstance(it, list) else [it]))
+        async with info.context.session.acting(Action(info.field_name, ids)):
+            return await next_(source, info, **arguments)
+
+
+def refusable(payload: type, description: str, *inner: FieldExtension) -> _Decorator:
     """A field whose payload has `userErrors`."""
     field = strawberry.field(
-        graphql_type=payload, description=description, extensions=[_IntoOutcome()]
+        graphql_type=payload, description=description, extensions=[*inner, _IntoOutcome()]
     )
     return cast(_Decorator, field)
 
 
-mutation = refusable
+def mutation(payload: type, description: str) -> _Decorator:
+    return refusable(payload, description, _Audited())
 
 
 def result(

@@ -13,6 +13,7 @@ from schema.access import AccessMutations, AccessQueries
 from schema.activity import ActivityQueries, ActivitySubscriptions
 from schema.airflow_polls import AirflowPollMutations
 from schema.alert_operations import AlertMutations, AlertQueries, AlertSubscriptions
+from schema.audit import AuditQueries
 from schema.catalog_operations import CatalogMutations, CatalogQueries
 from schema.channel_operations import ChannelMutations, ChannelQueries
 from schema.common import Node
@@ -45,6 +46,7 @@ class Query(
     EnvironmentQueries,
     HaltQueries,
     AccessQueries,
+    AuditQueries,
     IngestionQueries,
     RecipientQueries,
     ChannelQueries,

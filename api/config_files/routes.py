@@ -12,7 +12,7 @@ from api.bodies import read_body
 from api.config_files.reading import File, read_file
 from api.config_files.tree import MAX_BYTES, TOO_LARGE, Problem, Unreadable
 from api.config_files.writing import write_change, write_file
-from api.credentials import secret_in
+from api.credentials import secret_in, session_of
 from api.replies import STATUSES, json_reply
 from domain.access.session import Session
 from domain.config.applying import apply
@@ -34,8 +34,7 @@ class _Application(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
 
 
 async def _admins_session(request: Request) -> Session:
-    session = Session(request.app.state.service.store, secret_in(request.headers))
-    await session.store.catch_up()
+    session = await session_of(request, secret_in(request.headers))
     session.viewer().require_admin(MANAGING)
     return session
 

@@ -10,10 +10,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from api.bodies import read_body
-from api.credentials import secret_in
+from api.credentials import secret_in, session_of
 from api.ingestion.parsing import read_envelope
 from api.replies import STATUSES, json_reply
-from domain.access.session import Session
 from model.errors import Invalid, TocsinError, Unavailable
 
 MAX_BODY_BYTES = 64 * 2**10
@@ -67,9 +66,7 @@ class Operation:
 
     async def _respond(self, request: Request) -> Response:
         try:
-            session = Session(request.app.state.service.store, secret_in(request.headers))
-            await session.store.catch_up()
-            session.token()
+            session = await session_of(request, secret_in(request.headers))
             arguments = {}
             if self.query_type:
                 arguments["query"] = self._query(request, self.query_type)

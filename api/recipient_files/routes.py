@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from api.bodies import read_body
-from api.credentials import secret_of_user
+from api.credentials import secret_of_user, session_of
 from api.recipient_files.sheets import Cell, write_csv, write_workbook
 from api.recipient_files.table import WIDTHS, cells_of, read_table
 from api.replies import STATUSES, json_reply
@@ -31,8 +31,7 @@ _FORMATS: dict[str, tuple[str, Callable[[Iterable[Sequence[Cell]]], bytes]]] = {
 
 
 async def _users_session(request: Request) -> Session:
-    session = Session(request.app.state.service.store, secret_of_user(request))
-    await session.store.catch_up()
+    session = await session_of(request, secret_of_user(request))
     session.viewer()
     return session
 

@@ -74,6 +74,9 @@ async def set_password(session: Session, current: str | None, new: str) -> User:
     """It signs the user's other browsers out."""
     viewer, store = session.viewer(), session.store
     user = viewer.user
+    # Or they could still sign in after the provider had stopped them.
+    if user.provided:
+        raise Forbidden("You sign in through the identity provider, and have no password here.")
     # Or the holder of an expiring token could outlast it.
     if not viewer.token.is_of_a_browser:
         raise Forbidden("Sign in with a password or an invitation to set a password.")

@@ -1,10 +1,15 @@
 """Who is calling, and what they may do."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import partial
 from hashlib import sha256
+from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from domain.access import audit
 from domain.access.visibility import Seen, Sight, barred_for
 from domain.state.change import Change
 from domain.state.records import Records
@@ -94,32 +99,77 @@ class Viewer(Standpoint):
         return entity
 
 
+class Bearer(NamedTuple):
+    """What a JWT amounts to once it is checked."""
+
+    secret_hash: str
+    expiry: float
+
+
 class Session:
     """A caller's credentials. They are checked again at each use, so revoking takes effect."""
 
-    def __init__(self, store: Store, secret: str | None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        secret: str | None,
+        admit_jwt: Callable[[str], Awaitable[Bearer]] | None = None,
+    ) -> None:
         if not secret:
             raise Unauthenticated("Send a token, as `Authorization: Bearer TOKEN`.")
         self.store = store
         self.secret_hash = hash_secret(secret)
+        self.action = audit.Action("A change")
+        self._admit = partial(admit_jwt, secret) if admit_jwt and secret.count(".") == 2 else None
+        self._ends_at: datetime | None = None
+        self._change_count = 0
 
     def token(self) -> Token:
-        return valid_token(self.store.mirror.records, self.secret_hash, self.store.clock())
+        now = self.store.clock()
+        token = valid_token(self.store.mirror.records, self.secret_hash, now)
+        if self._ends_at and self._ends_at <= now:
+            raise Unauthenticated("This JWT has expired.")
+        return replace(token, expires_at=self._ends_at) if self._ends_at else token
+
+    async def _check_jwt(self) -> None:
+        # TOCSIN_ADMIN_TOKEN may look like one.
+        if self._admit and not self.store.mirror.records.tokens.find(self.secret_hash):
+            self.secret_hash, expiry = await self._admit()
+            self._ends_at = datetime.fromtimestamp(expiry, UTC)
 
     async def authenticate(self) -> Token:
         """A quick check before any work is done. Only a refusal costs a look at the database."""
+        await self._check_jwt()
         try:
             return self.token()
         except Unauthenticated:
-            await self.store.catch_up()
-            return self.token()
+            return await self.begin()
+
+    async def begin(self) -> Token:
+        """Catches up with the log, so that callers read their own writes on every replica."""
+        await self.store.catch_up()
+        await self._check_jwt()
+        return self.token()
 
     def viewer(self) -> Viewer:
         return Viewer(self.store, self.token())
 
     @asynccontextmanager
     async def change(self) -> AsyncIterator[tuple[Change, Viewer]]:
+        """The one way in which a user writes, and so the one place that audits them."""
         async with self.store.change() as change:
             viewer = self.viewer()
             change.actor_id = viewer.user.id
+            self._change_count += 1
             yield change, viewer
+            if viewer.is_admin or audit.changes_access(change):
+                await audit.record(change, self.action, viewer.user, viewer.token)
+
+    @asynccontextmanager
+    async def acting(self, action: audit.Action) -> AsyncIterator[None]:
+        """Names what is done. An admin's action that needed no change is audited afterwards."""
+        self.action, before, viewer = action, self._change_count, self.viewer()
+        yield
+        if viewer.is_admin and self._change_count == before:
+            async with self.store.change() as change:
+                await audit.record(change, action, viewer.user, viewer.token)

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
+from domain.access import audit
 from domain.access.passwords import is_password_of
 from domain.access.session import Session, hash_secret
 from domain.access.tokens import an_admin, begin_browser_session, end_browser_sessions
@@ -32,19 +33,28 @@ async def invite(session: Session, user_id: int) -> str:
         user = find_user(change, user_id, "id")
         if not user.is_active:
             raise Invalid("This user is deactivated.", "id")
+        if user.provided:
+            raise Invalid("This user signs in through the identity provider.", "id")
         return _invite(change, user)
 
 
 async def invite_an_admin(store: Store) -> str:
-    """For whoever can reach the database itself."""
-    async with store.change() as change:
+    async with audit.on_the_server(store, "Invitation for an admin") as change:
         return _invite(change, an_admin(change))
 
 
 async def can_an_admin_sign_in(store: Store) -> bool:
     users = store.mirror.records.users
-    admins = [each.id for each in users if each.role is Role.ADMIN and each.is_active]
+    admins = {each.id: each for each in users if each.role is Role.ADMIN and each.is_active}
+    if any(each.provided for each in admins.values()):
+        return True
     return bool(await sign_in.with_passwords(store.database.readers, admins))
+
+
+async def _begin(change: Change, user: User, how: str) -> IssuedToken:
+    issued = begin_browser_session(change, user)
+    await audit.record(change, audit.Action(f"Sign-in {how}"), user)
+    return issued
 
 
 async def by_invitation(store: Store, secret: str) -> IssuedToken:
@@ -57,11 +67,12 @@ async def by_invitation(store: Store, secret: str) -> IssuedToken:
                 "This link has been used or has expired. Ask an admin for another."
             )
         end_browser_sessions(change, user.id)
-        return begin_browser_session(change, user)
+        return await _begin(change, user, "by invitation")
 
 
 def _user_called(records: Records, typed: str) -> User | None:
-    wanted, users = typed.strip().casefold(), [each for each in records.users if each.is_active]
+    wanted = typed.strip().casefold()
+    users = [each for each in records.users if each.is_active and not each.provided]
     named = [each for each in users if each.name.casefold() == wanted]
     found = named or [each for each in users if (each.email or "").casefold() == wanted != ""]
     return found[0] if len(found) == 1 else None
@@ -73,7 +84,7 @@ async def by_password(store: Store, name: str, password: str, address: str) -> I
     if not await is_password_of(store, user, name, password, address) or user is None:
         raise Unauthenticated("The name or the password is wrong.")
     async with store.change() as change:
-        return begin_browser_session(change, user)
+        return await _begin(change, user, "by password")
 
 
 async def by_token(store: Store, secret: str) -> IssuedToken:

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from domain.access import audit
 from domain.access.session import Session, Viewer, hash_secret
 from domain.access.users import find_user, is_privy_to
 from domain.state.change import Change
@@ -25,8 +26,10 @@ def _issue(change: Change, name: str, secret: str | None = None, **fields: Any) 
     return IssuedToken(change.save(token), secret)
 
 
-def begin_browser_session(change: Change, user: User) -> IssuedToken:
-    expires_at = change.now + _BROWSER_SESSION
+def begin_browser_session(
+    change: Change, user: User, lasts: timedelta = _BROWSER_SESSION
+) -> IssuedToken:
+    expires_at = change.now + lasts
     return _issue(change, "Browser", user_id=user.id, expires_at=expires_at, is_of_a_browser=True)
 
 
@@ -43,8 +46,8 @@ def _check_expiry(change: Change, expires_at: datetime | None, *field: str) -> N
 
 
 def visible_tokens(viewer: Viewer) -> list[Token]:
-    tokens = viewer.store.mirror.records.tokens
-    return [it for it in tokens if is_privy_to(viewer, it.user_id) and not it.is_of_a_browser]
+    tokens = (it for it in viewer.store.mirror.records.tokens if is_privy_to(viewer, it.user_id))
+    return [it for it in tokens if not (it.is_of_a_browser or it.is_for_jwts)]
 
 
 async def create_user_token(
@@ -102,14 +105,17 @@ async def revoke_token(session: Session, token_id: int) -> Token:
         token = change.records.tokens.get(token_id)
         if token is None or not is_privy_to(viewer, token.user_id):
             raise NotFound("There is no such token.", "id")
+        if token.is_for_jwts:
+            raise Invalid("To refuse a user's JWTs, deactivate the user.", "id")
         if token.is_from_environment and not token.revoked_at:
             raise Invalid("To revoke this token, change or unset TOCSIN_ADMIN_TOKEN.", "id")
         return change.save(replace(token, revoked_at=token.revoked_at or change.now))
 
 
 def an_admin(change: Change) -> User:
+    """Never one of the provider's, who could be demoted there or be unable to sign in."""
     users = change.records.users
-    admins = [user for user in users if user.role is Role.ADMIN and user.is_active]
+    admins = [it for it in users if it.role is Role.ADMIN and it.is_active and not it.provided]
     if admins:
         return min(admins, key=lambda user: user.id)
     names = (f"admin{n or ''}" for n in count())
@@ -118,8 +124,7 @@ def an_admin(change: Change) -> User:
 
 
 async def create_admin_token(store: Store, name: str) -> str:
-    """For whoever can reach the database itself."""
-    async with store.change() as change:
+    async with audit.on_the_server(store, "tocsin token") as change:
         name = typed_text(name, MAX_NAME, "name")
         return _issue(change, name, user_id=an_admin(change).id).secret
 
@@ -131,7 +136,7 @@ async def set_up_admin(store: Store, configured_secret: str | None) -> str | Non
     """
     async with store.change() as change:
         tokens = change.records.tokens
-        is_first_start = not any(tokens)
+        is_first_start, made = not any(tokens), None
         wanted = tokens.find(hash_secret(configured_secret)) if configured_secret else None
         if wanted and wanted.revoked_at and not wanted.is_from_environment:
             raise CannotStart("TOCSIN_ADMIN_TOKEN is a token that was revoked. Choose another.")
@@ -144,5 +149,7 @@ async def set_up_admin(store: Store, configured_secret: str | None) -> str | Non
             name, user_id = "TOCSIN_ADMIN_TOKEN", an_admin(change).id
             _issue(change, name, configured_secret, user_id=user_id, is_from_environment=True)
         elif is_first_start:
-            return _issue(change, "First start", user_id=an_admin(change).id).secret
-        return None
+            made = _issue(change, "First start", user_id=an_admin(change).id).secret
+        if change.events:
+            await audit.record(change, audit.Action("Start with a new admin token"))
+        return made

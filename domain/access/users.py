@@ -1,4 +1,3 @@
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -8,11 +7,10 @@ from domain.state.change import Change
 from model.access import Role, User, UserEdit
 from model.catalog import Owner, Tag
 from model.errors import Invalid, NotFound
-from model.text import MAX_NAME, typed_text
+from model.text import EMAIL, MAX_NAME, typed_text
 from model.values import Ids
 
 _MOST_NAMES = 1_000
-_EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 
 
 def ids_of_typed_names(
@@ -29,7 +27,7 @@ def _checked_email(email: str | None) -> str | None:
     if not email:
         return None
     email = typed_text(email, 254, "input", "email")
-    if not _EMAIL.fullmatch(email):
+    if not EMAIL.fullmatch(email):
         raise Invalid("This is not an email address.", "input", "email")
     return email
 
@@ -79,8 +77,13 @@ async def update_user(session: Session, user_id: int, edit: UserEdit) -> User:
     async with session.change() as (change, viewer):
         viewer.require_admin("change users")
         user = find_user(change, user_id, "id")
+        if user.provided and edit.role not in (None, user.role):
+            raise Invalid("This user's groups at the provider give their role.", "input", "role")
         if edit.owner_names is not None:
             owner_ids = ids_of_typed_names(change, Owner, edit.owner_names, "input", "ownerNames")
+            if user.provided and not set(user.provided.owner_ids) <= set(owner_ids):
+                message = "An owner that this user's groups give is removed at the provider."
+                raise Invalid(message, "input", "ownerNames")
             user = replace(user, owner_ids=owner_ids)
         user = change.save(
             replace(

@@ -25,7 +25,7 @@ from model.airflow import (
     PollProgress,
     PollSecrets,
 )
-from model.errors import CannotStart, Invalid, Unauthenticated, Unavailable
+from model.errors import Invalid, Unauthenticated, Unavailable
 from model.health import PollFailure
 from model.reports import Batch
 from persistence import airflow_polls
@@ -46,12 +46,6 @@ class Poller:
         self._store, self._intake, self._outbound, self._vault = store, intake, outbound, vault
         self._leasing = asyncio.Lock()
         self._polling: dict[asyncio.Task[None], int] = {}
-        for poll in store.mirror.records.airflow_polls:
-            if not (poll.removed_at or self._secrets_of(poll)):
-                raise CannotStart(
-                    f"The poll of {poll.namespace} was encrypted with another key. Set "
-                    "TOCSIN_SECRET_KEY to that key, or restore secret.key in the data folder."
-                )
 
     def _secrets_of(self, poll: AirflowPoll) -> PollSecrets | None:
         found: PollSecrets | None = self._vault.unseal(poll.sealed_secrets, PollSecrets)

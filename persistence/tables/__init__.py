@@ -6,6 +6,7 @@ and every write goes through one lock (see log.py).
 
 # ruff: noqa: F403
 from persistence.tables.alerts import *
+from persistence.tables.audit import *
 from persistence.tables.columns import metadata as metadata
 from persistence.tables.incidents import *
 from persistence.tables.insights import *

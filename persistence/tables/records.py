@@ -93,6 +93,7 @@ users = Table(
     Column("email", Text),
     required("owner_ids", Ids),
     required("is_active", Boolean),
+    Column("provided", JSON),
 )
 
 tokens = Table(
