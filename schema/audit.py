@@ -38,7 +38,7 @@ class AuditEntry:
 class AuditQueries:
     @resolved(
         Connection[AuditEntry],
-        "What admins did, and every sign-in and change of a user or token, latest first. "
+        "What admins did, who signed in, and each change of a user or token, latest first. "
         "`search` looks in all of an entry's text. Needs ADMIN.",
     )
     @staticmethod

@@ -102,10 +102,16 @@ def _shown(name: str, value: Any) -> str | None:
     return "(secret)" if _SECRET.fullmatch(name) else clean(_text(value), _LONGEST_VALUE)
 
 
+def _is_worth_saying(name: str, value: Any) -> bool:
+    """Of a new record."""
+    return value is not False and name not in ("name", "secret_hash")
+
+
 def changed_records(change: Change) -> Iterator[tuple[Record | None, Record]]:
     for record_type in _AUDITED:
         for after in change.records.of(record_type).drafted:
-            if (before := change.mirror.records.of(record_type).get(after.id)) != after:
+            before = change.mirror.records.of(record_type).get(after.id)
+            if before != after and not (isinstance(after, Token) and after.is_for_jwts):
                 yield before, after
 
 
@@ -117,7 +123,7 @@ def describe(change: Change, before: Record | None, after: Record) -> RecordChan
     fields = (
         FieldChange(name.replace("_", " "), *(_shown(name, it.get(name)) for it in (old, new)))
         for name in new | old
-        if old.get(name) != new.get(name) and (before or new[name] is not False)
+        if old.get(name) != new.get(name) and (before or _is_worth_saying(name, new[name]))
     )
     is_new = before is None and record_type not in _PART_OF
     return RecordChange(_subject(records, record_type, after.id), is_new, tuple(fields))

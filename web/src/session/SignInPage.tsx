@@ -3,6 +3,7 @@ import { useState, type SubmitEvent } from "react";
 import { post, refusalIn } from "../api/requests";
 import { Refusals } from "../common/states";
 import { Entrance } from "./Entrance";
+import { ProviderButton } from "./ProviderButton";
 
 /** It stands in for any page, which is then loaded afresh. */
 export function SignInPage() {
@@ -27,6 +28,7 @@ export function SignInPage() {
 
   return (
     <Entrance title="Sign in to Tocsin">
+      <ProviderButton />
       <form onSubmit={submit}>
         <Stack>
           {usesToken ? (

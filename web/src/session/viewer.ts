@@ -10,6 +10,7 @@ export const VIEWER = graphql(`
       role
       email
       hasPassword
+      isFromProvider
       owners {
         id
         name
@@ -29,6 +30,6 @@ export function useViewer() {
     ...viewer,
     isAdmin: viewer.role === "ADMIN",
     isEditor: viewer.role !== "VIEWER",
-    canSetPassword: viewerToken.isOfABrowser,
+    canSetPassword: viewerToken.isOfABrowser && !viewer.isFromProvider,
   };
 }

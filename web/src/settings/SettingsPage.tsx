@@ -3,6 +3,7 @@ import {
   IconAdjustments,
   IconBell,
   IconDatabase,
+  IconHistory,
   IconKey,
   IconListCheck,
   IconLock,
@@ -16,6 +17,7 @@ import { Link, Navigate, useNavigate, useParams } from "react-router";
 import { Page } from "../common/Page";
 import { Empty, NotFound } from "../common/states";
 import { useViewer } from "../session/viewer";
+import { AuditTrail } from "./access/AuditTrail";
 import { Namespaces } from "./access/Namespaces";
 import { Tokens } from "./access/Tokens";
 import { Users } from "./access/Users";
@@ -47,6 +49,7 @@ const GROUPS: Record<string, Entry[]> = {
     { path: "users", label: "Users", icon: IconUsers, Content: Users },
     { path: "tokens", label: "Tokens", icon: IconKey, Content: Tokens, isForAll: true },
     { path: "namespaces", label: "Namespaces", icon: IconLock, Content: Namespaces },
+    { path: "audit", label: "Audit trail", icon: IconHistory, Content: AuditTrail },
   ],
   Installation: [
     { path: "sources", label: "Sources", icon: IconDatabase, Content: Sources },
@@ -67,6 +70,8 @@ function Navigation({ current }: { current: Entry }) {
       label={label}
       leftSection={<Shown size={16} aria-hidden />}
       aria-current={path === current.path ? "page" : undefined}
+      // The darker shade leaves the label too little contrast.
+      style={{ "--nl-hover": "var(--nl-bg)" }}
       bdrs="md"
       py={6}
     />

@@ -17,6 +17,7 @@ graphql(`
     email
     isActive
     hasPassword
+    isFromProvider
     owners {
       name
     }
@@ -96,10 +97,20 @@ export function UserForm({ user, isViewer }: { user?: SettingsUserFragment; isVi
         description="The owners, people or teams, whose entities are theirs."
         {...form.value("ownerNames")}
       />
-      <Radio.Group label="Role" {...form.value("role")}>
+      <Radio.Group
+        label="Role"
+        description={user?.isFromProvider && "Their groups at the identity provider give it."}
+        {...form.value("role")}
+      >
         <Stack gap="xs" mt={6}>
           {optionsOf(POWERS).map(({ value, label }) => (
-            <Radio key={value} value={value} label={humanised(value)} description={label} />
+            <Radio
+              key={value}
+              value={value}
+              label={humanised(value)}
+              description={label}
+              disabled={user?.isFromProvider}
+            />
           ))}
         </Stack>
       </Radio.Group>

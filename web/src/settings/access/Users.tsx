@@ -56,7 +56,7 @@ function UserRow({ user }: { user: SettingsUserFragment }) {
       facts={[
         user.email ?? "No email address",
         user.owners.length ? `Acts for ${some(namesOf(user.owners))}` : "Acts for no owner",
-        !user.hasPassword && "No password yet",
+        user.isFromProvider ? "Single sign-on" : !user.hasPassword && "No password yet",
       ]}
       actions={
         <RowMenu name={user.name}>
@@ -67,9 +67,11 @@ function UserRow({ user }: { user: SettingsUserFragment }) {
           </Menu.Item>
           {user.isActive ? (
             <>
-              <Menu.Item onClick={() => invite(user)}>
-                {user.hasPassword ? "Password reset link" : "Invitation link"}
-              </Menu.Item>
+              {!user.isFromProvider && (
+                <Menu.Item onClick={() => invite(user)}>
+                  {user.hasPassword ? "Password reset link" : "Invitation link"}
+                </Menu.Item>
+              )}
               <Menu.Item
                 onClick={() => openForm("New personal token", <UserTokenForm user={user} />)}
               >
