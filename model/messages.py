@@ -134,6 +134,8 @@ class EventFacts(Value, frozen=True):
     ended_at: datetime | None
     error_lines: tuple[str, ...]
     figures: Figures | None
+    # Of an event that is about no entity, by which its access is judged again.
+    data_source_id: int | None = None
 
 
 class Cause(Value, frozen=True):
@@ -171,6 +173,8 @@ class EntityFacts(Value, frozen=True):
     downstream_count: int = 0
     # A data source that describes these is not reporting.
     may_lack_downstream: bool = False
+    # Of those that are named, by which their access is judged again.
+    downstream_ids: Ids = ()
 
 
 class Notice(Value, frozen=True, omit_defaults=True):

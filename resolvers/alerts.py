@@ -1,6 +1,7 @@
 from collections.abc import AsyncGenerator, Sequence
 from functools import partial
 
+from domain.access.occurrences import description_seen
 from domain.alerts import lists, selection, tallies, triage
 from domain.alerts.lists import AlertList
 from model.access import Token, User
@@ -102,6 +103,10 @@ async def details(context: Context, alert: Alert) -> Details | None:
 
 def occurrence_id(context: Context, occurrence: Occurrence) -> str:
     return f"occurrence_{occurrence.alert_id}_{occurrence.number}"
+
+
+def description(context: Context, occurrence: Occurrence) -> str:
+    return description_seen(context.sight, occurrence)
 
 
 def findings(context: Context, change: SchemaChangeDetails) -> Sequence[Finding]:

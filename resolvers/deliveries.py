@@ -134,7 +134,12 @@ def address_of_verdict(context: Context, verdict: Verdict) -> str | None:
 
 async def delivery_of_verdict(context: Context, verdict: Verdict) -> Delivery | None:
     number = verdict.delivery_id
-    return await context.load(history.find_deliveries, number) if number else None
+    found = await context.load(history.find_deliveries, number) if number else None
+    return found if found and context.sight.sees_all(found.entity_ids) else None
+
+
+def sentence(context: Context, delivery: Delivery) -> str | None:
+    return history.sentence_for(context.sight, delivery)
 
 
 def rule_of_verdict(context: Context, verdict: Verdict) -> str | None:

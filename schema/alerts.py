@@ -108,7 +108,9 @@ AlertDetails = Annotated[
 class Occurrence:
     id: strawberry.ID = computed(alerts.occurrence_id, "Unique among occurrences.")
     number: int = plain("Its place among the alert's occurrences, from 1.")
-    description: str = plain("What was seen, with the producer's whole message. Plain text.")
+    description: str = computed(
+        alerts.description, "What was seen, with the producer's whole message. Plain text."
+    )
     occurred_at: datetime = plain("By the producer's clock.")
     details: AlertDetails = plain("The same, as fields.")
 

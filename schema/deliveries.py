@@ -127,7 +127,9 @@ class Delivery(Node):
     attempts: list[DeliveryAttempt] = computed(deliveries.attempts, "The last 50, newest first.")
     failure: Failure | None = plain("Of the last attempt. Null if there was none, or it succeeded.")
     kind: NoticeKind = computed(lambda _, it: it.notice.kind, "What it tells.")
-    sentence: str = computed(lambda _, it: it.notice.sentence, "Its first line.")
+    sentence: str | None = computed(
+        deliveries.sentence, "Its first line. Null to anyone from whom a namespace is hidden."
+    )
     alert: AlertRef | None = computed(deliveries.alert, "Null if none, or it has aged out.")
     channel: Channel | None = computed(deliveries.channel, "Null for mail to a person.")
     address: str | None = computed(deliveries.address, "For mail. Null to all but them and admins.")
@@ -162,7 +164,7 @@ class AudienceDecision:
     )
     reason: Reason = plain("Why they were or were not told.")
     delivery: Delivery | None = computed(
-        deliveries.delivery_of_verdict, "Null if they were not told, or it has aged out."
+        deliveries.delivery_of_verdict, "Null if they were not told, or it is hidden or aged out."
     )
 
 

@@ -188,3 +188,27 @@ async def test_a_token_says_whether_the_environment_gives_it(admin):
         "TOCSIN_ADMIN_TOKEN": True,
         "producer": False,
     }
+
+
+async def test_a_limited_token_gives_no_owner_or_tag_to_anothers_entity(admin):
+    await admin.ingest(job("theirs", owner="core"), table("other", tags=["paused"]))
+    target = {"tagId": (await admin.named("tags"))["paused"]}
+    window = {"target": target, "until": {"duration": "HOUR"}, "reason": "Upgrade"}
+    await admin.do("maintenanceWindowCreate", input=window)
+    producer, claims = (
+        await admin.new_producer(dataSourceOddrns=["//mine"]),
+        {"owner": "ana", "tags": ["paused"]},
+    )
+    items = [job("theirs", **claims), job("//mine/own", **claims)]
+    await producer.ingest(*items, source="//mine")
+    await admin.ingest(run("theirs", "FAILED", 1))
+    assert await admin.open_on() == ["theirs"]
+
+    async def borne_by(name):
+        found = await admin.entity(name, "owners { name } tags { name }")
+        return [each["name"] for each in (*found["owners"], *found["tags"])]
+
+    assert (await borne_by("theirs"), await borne_by("//mine/own")) == (["core"], ["ana", "paused"])
+    wider = await admin.new_producer(dataSourceOddrns=["//mine", SOURCE])
+    await wider.ingest(*items, source="//mine")
+    assert await borne_by("theirs") == ["core", "ana", "paused"]

@@ -157,3 +157,13 @@ async def test_a_placeholder_is_open_again_once_no_restricted_source_names_it(ad
     await admin.ingest(job(f"{HR}/b"), source=HR)
     assert await outsider.entity("//nowhere/t")
     assert await outsider.entity("//nowhere/payroll_placeholder") is None
+
+
+async def test_runs_of_only_hidden_tests_are_in_no_page_of_an_open_suite(admin, outsider):
+    await admin.ingest(check("open_test", ["public"]), result("open_test", "SUCCESS", 2))
+    for minute in range(3, 7):
+        await admin.ingest(result("payroll_test", "SUCCESS", minute))
+    page = "activity(first: 1, filter: {kinds: [SUITE_RAN]}) { nodes { summary } }"
+    expected = {"nodes": [{"summary": "Suite suite: 1 check passed."}]}
+    assert await outsider.query(f"{{ {page} }}") == expected
+    assert await outsider.entity("suites/suite", page) == {"activity": expected}

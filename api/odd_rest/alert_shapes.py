@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from domain.access.occurrences import description_seen
 from domain.access.session import Viewer
 from domain.alerts import lists
 from model import alerts, odd
@@ -125,7 +126,9 @@ async def in_odd_shape(viewer: Viewer, found: Sequence[alerts.Alert]) -> list[Al
             type=alert.type,
             status=alert.status,
             data_entity=_entity(viewer, entities[alert.entity_id]),
-            alert_chunk_list=[AlertChunk(each.occurred_at, each.description) for each in seen],
+            alert_chunk_list=[
+                AlertChunk(each.occurred_at, description_seen(viewer.sight, each)) for each in seen
+            ],
             last_created_at=alert.last_occurred_at,
             status_updated_at=alert.status_updated_at,
             status_updated_by=_updated_by(viewer, alert),

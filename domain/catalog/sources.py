@@ -9,6 +9,7 @@ from domain.state.change import Change
 from domain.state.records import Records
 from model.access import Token
 from model.catalog import HANDMADE_SOURCE_ODDRN, DataSource, Entity, Namespace
+from model.environments import split_environment
 from model.reports import Problem, SourceReport
 
 
@@ -30,9 +31,18 @@ def may_describe(records: Records, token: Token, oddrn: str, is_test: bool = Fal
     return not (is_test or (namespace and namespace.is_restricted))
 
 
+def _is_restricted(change: Change, namespace_id: int | None) -> bool:
+    namespace = change.records.namespaces.get(namespace_id)
+    return bool(namespace and namespace.is_restricted)
+
+
 def _namespace_of_new(change: Change, token: Token, report: SourceReport) -> int | None:
     if enclosing_id := restricted_around(change.records, report.oddrn):
         return enclosing_id
+    # Or it would stay open when production's namespace is restricted.
+    production = change.records.sources.find(split_environment(report.oddrn)[0])
+    if production and production.namespace_id and not _is_restricted(change, token.namespace_id):
+        return production.namespace_id
     if token.namespace_id or not report.namespace_name:
         return token.namespace_id
     return change.ids_of(Namespace, [report.namespace_name])[0]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from domain.access.visibility import Sight
-from model.messages import Notice, NoticeKind
+from model.messages import EntityFacts, Notice, NoticeKind
 from model.shapes import Link
 from model.text import counted
 from persistence.outbox import Member
@@ -32,6 +32,17 @@ def threads_ended_by_runs(members: Sequence[Member]) -> tuple[tuple[str, Notice]
     return tuple(last_words.items())
 
 
+def _with_seen_downstream(entity: EntityFacts, sight: Sight) -> EntityFacts:
+    if sight.sees_all(entity.downstream_ids):
+        return entity
+    named = zip(entity.downstream_ids, entity.downstream, strict=True)
+    seen = {its_id: name for its_id, name in named if sight.sees_all([its_id])}
+    count = entity.downstream_count - len(entity.downstream) + len(seen)
+    return replace(
+        entity, downstream=tuple(seen.values()), downstream_ids=tuple(seen), downstream_count=count
+    )
+
+
 def without_hidden(member: Member, sight: Sight) -> Member:
     """Access may have been taken away since the notice was written."""
     if not sight.barred:
@@ -40,7 +51,15 @@ def without_hidden(member: Member, sight: Sight) -> Member:
     checks = (check for check in notice.checks if sight.sees_all(check.entity_ids))
     if incident and incident.cause and not sight.sees_all(incident.cause.entity_ids):
         incident = replace(incident, cause=None)
-    return replace(member, notice=replace(notice, checks=tuple(checks), incident=incident))
+    entity = notice.entity and _with_seen_downstream(notice.entity, sight)
+    seen = replace(notice, checks=tuple(checks), incident=incident, entity=entity)
+    return replace(member, notice=seen)
+
+
+def is_of_a_hidden_source(member: Member, sight: Sight) -> bool:
+    event = member.notice.event
+    source = sight.store.mirror.records.sources.get(event.data_source_id) if event else None
+    return source is not None and not sight.sees(source)
 
 
 def _prominence(notice: Notice) -> tuple[bool, int]:

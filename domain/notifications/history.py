@@ -141,6 +141,11 @@ def address_for(viewer: Viewer, address: str | None) -> str | None:
     return address if viewer.is_admin or _is_own_address(viewer, address) else None
 
 
+def sentence_for(sight: Sight, delivery: Delivery) -> str | None:
+    """It was written for what its destination could see then, which may be more."""
+    return None if sight.barred else delivery.notice.sentence
+
+
 def verdicts_for(viewer: Viewer, decision: Decision) -> list[Verdict]:
     """Admins see all, and others the channels and themselves.
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from domain.access.occurrences import description_seen
 from domain.access.visibility import Sight
 from domain.activity.wording import named_changes
 from domain.alerts.wording import short_name
@@ -74,13 +75,13 @@ class Reader(NamedTuple):
         )
 
 
-def _error_lines(occurrence: Occurrence) -> tuple[str, ...]:
+def _error_lines(sight: Sight, occurrence: Occurrence) -> tuple[str, ...]:
     """The producer's own words, without the sentence of ours that they follow."""
     details = occurrence.details
     if isinstance(details, RunDetails):
         lines = occurrence.description.partition(f" in run {details.run_name}: ")[2].splitlines()
     else:
-        lines = occurrence.description.splitlines()[1:]
+        lines = description_seen(sight, occurrence).splitlines()[1:]
     said = (details.url, details.summary) if isinstance(details, AnomalyDetails) else ()
     return error_lines_of(line for line in lines if line not in said)
 
@@ -159,6 +160,7 @@ class Notices:
             self._entities[key] = replace(
                 bare_facts(entity, reader),
                 downstream=tuple(map(short_name, nearest)),
+                downstream_ids=tuple(each.id for each in nearest),
                 downstream_count=sum(map(len, layers)),
                 may_lack_downstream=bool(sight.unhealthy_sources_of(chain(sources, *layers))),
             )
@@ -220,7 +222,7 @@ class Notices:
                 test_name=short_name(test) if test else None,
                 suite_name=short_name(suite) if suite else None,
                 trigger=run.trigger if run else None,
-                error_lines=_error_lines(latest) if latest else (),
+                error_lines=_error_lines(reader.sight, latest) if latest else (),
                 figures=reader.figures(run.measurement if run else None),
             ),
             entity=self.entity_facts(entity, reader),

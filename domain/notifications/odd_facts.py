@@ -2,6 +2,7 @@
 
 from itertools import chain, islice
 
+from domain.access.occurrences import description_seen
 from domain.alerts import lists
 from domain.notifications.notices import Reader, bare_facts
 from model import odd
@@ -39,7 +40,9 @@ async def gather(reader: Reader, notice: Notice) -> OddFacts | None:
         return None
     store, alert_id = reader.sight.store, parse_id(Alert, notice.alert.id)
     stored = await lists.excerpts(store, await alerts.by_id(store.database.readers, [alert_id]))
-    chunks = tuple((each.occurred_at, each.description) for each in chain(*stored))
+    chunks = tuple(
+        (each.occurred_at, description_seen(reader.sight, each)) for each in chain(*stored)
+    )
     updated_by = await _actor(reader, alert_id, notice)
     downstream = _downstream(reader, parse_id(Entity, notice.entity.id))
     return OddFacts(

@@ -87,5 +87,6 @@ def notice_of(notices: Notices, rule: Rule, event: Event, reader: Reader) -> Not
             ended_at=facts.ended_at,
             error_lines=error_lines_of((run.reason or "").splitlines()) if run else (),
             figures=reader.figures(run.measurement if run else None),
+            data_source_id=None if entity else facts.data_source_id,
         ),
     )

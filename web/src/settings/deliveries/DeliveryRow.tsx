@@ -98,7 +98,8 @@ function Attempts({ delivery }: { delivery: SettingsDeliveryFragment }) {
 }
 
 export function DeliveryRow({ delivery }: { delivery: SettingsDeliveryFragment }) {
-  const { id, status, sentence, alert, channel, address, failure, nextAttemptAt } = delivery;
+  const { id, status, alert, channel, address, failure, nextAttemptAt } = delivery;
+  const sentence = delivery.sentence ?? "";
   const [isOpen, { toggle }] = useDisclosure();
   const retry = useAction(RETRY);
   const Chevron = isOpen ? IconChevronUp : IconChevronDown;

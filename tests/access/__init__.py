@@ -1,0 +1,1 @@
+"""Who may do and see what, tried on every field and path."""
