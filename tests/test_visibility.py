@@ -167,3 +167,50 @@ async def test_runs_of_only_hidden_tests_are_in_no_page_of_an_open_suite(admin, 
     expected = {"nodes": [{"summary": "Suite suite: 1 check passed."}]}
     assert await outsider.query(f"{{ {page} }}") == expected
     assert await outsider.entity("suites/suite", page) == {"activity": expected}
+
+
+async def test_a_waiting_message_loses_the_downstream_names_that_were_restricted(notifying):
+    admin, hook = notifying.admin, await notifying.webhook(isDefault=True)
+    namespace = await admin.restrict(HR)
+    await admin.do("namespaceUnrestrict", id=namespace)
+    hook.misbehave = lambda _: 503
+    await admin.ingest(job("load", [], ["orders", SALARIES]), run("load", "FAILED", 1))
+    await notifying.settle()
+    assert "payroll_salaries" in json.dumps(hook.requests[0].json)
+    await admin.do("namespaceRestrict", id=namespace, ownerNames=[])
+    hook.misbehave = None
+    await notifying.settle(minutes=5)
+    (body,) = hook.accepted
+    assert "orders" in json.dumps(body)
+    assert "payroll" not in json.dumps(body)
+
+
+async def test_a_dropped_link_is_named_only_to_those_who_see_it_now(admin, outsider):
+    await admin.ingest(job("mine", [], ["orders", SALARIES]))
+    await admin.ingest(job("mine"))
+    wanted = {"entityIds": [await admin.id_of("mine")]}
+    for caller, links in (
+        (admin, [SALARIES, f"{SOURCE}/orders"]),
+        (outsider, [f"{SOURCE}/orders"]),
+    ):
+        (alert,) = await caller.alerts(
+            selection="summary occurrences { nodes { description } }", **wanted
+        )
+        assert alert["summary"] == "mine changed incompatibly: a target was dropped."
+        lines = alert["occurrences"]["nodes"][0]["description"].splitlines()[1:]
+        assert lines == [f"- target {each} was dropped" for each in links]
+
+
+async def test_a_restriction_covers_earlier_environments_and_deliveries(notifying):
+    admin, namespace = notifying.admin, await notifying.admin.restrict(HR)
+    await admin.do("namespaceUnrestrict", id=namespace)
+    await notifying.webhook(isDefault=True)
+    body = {"data_source_oddrn": HR, "items": [run(f"{HR}/payroll_job", "FAILED", 1)]}
+    assert (await admin.post("/ingestion/entities?env=staging", json=body)).is_success
+    await admin.ingest(run("open", "FAILED", 1))
+    await notifying.settle()
+    await admin.do("namespaceRestrict", id=namespace, ownerNames=[])
+    selection = "decisions { nodes { audiences { delivery { status sentence } } } }"
+    (alert,) = await (await admin.new_user("ana")).alerts(selection=selection)
+    told = alert["decisions"]["nodes"][0]["audiences"][0]
+    assert told["delivery"] == {"status": "DELIVERED", "sentence": None}

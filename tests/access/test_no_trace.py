@@ -248,11 +248,8 @@ async def _the_hidden_is_refused_as_the_unknown_is(plot, hidden):
         assert replies[0].text == replies[1].text, path
 
 
-@pytest.mark.parametrize(
-    "is_restricted_first",
-    [False, pytest.param(True, marks=pytest.mark.heavy)],
-    ids=["late", "first"],
-)
+@pytest.mark.heavy
+@pytest.mark.parametrize("is_restricted_first", [False, True], ids=["late", "first"])
 async def test_an_outsider_finds_no_trace(notifying, is_restricted_first):
     plot = Plot(notifying)
     await plot.build(is_restricted_first)

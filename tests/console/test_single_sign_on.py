@@ -1,3 +1,4 @@
+import pytest
 from playwright.async_api import expect
 
 from tests.console.browsing import MARKUP
@@ -6,6 +7,7 @@ from tests.harness import Caller
 from tests.identity_provider import IdentityProvider
 
 
+@pytest.mark.heavy
 async def test_a_person_signs_in_through_the_provider_and_finds_it_audited(
     start_server, clock, browse
 ):
