@@ -112,6 +112,16 @@ def invite() -> None:
 
 
 @app.command()
+def forget_key(
+    yes: Annotated[bool, typer.Option("--yes", help="Without it, nothing is changed.")] = False,
+) -> None:
+    """After losing the secret key: remove what the present key cannot decrypt, and adopt it."""
+    from api.lost_key import forget
+
+    _run(lambda settings: forget(settings, yes))
+
+
+@app.command()
 def schema() -> None:
     """Print the GraphQL schema."""
     from schema.root import build_schema

@@ -12,8 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from api.cells import guarded
-from api.credentials import secret_of_user
-from domain.access.session import Session
+from api.credentials import secret_of_user, session_of
 from domain.access.visibility import Sight
 from domain.alerts import lists
 from model.alerts import Alert, AlertStatus, AlertType, AlertView
@@ -140,8 +139,7 @@ _FORMATS: dict[str, tuple[str, bytes, Callable[[Sequence[_Row]], bytes]]] = {
 
 
 async def export_alerts(request: Request) -> Response:
-    session = Session(request.app.state.service.store, secret_of_user(request))
-    await session.store.catch_up()
+    session = await session_of(request, secret_of_user(request))
     session.viewer()
     extension = request.path_params["extension"]
     if extension not in _FORMATS:

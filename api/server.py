@@ -11,14 +11,15 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, supp
 import uvicorn
 
 from api.app import create_app
-from api.secret_key import secret_key
+from api.secret_key import vault_for
 from api.settings import Settings
 from channels.outbound import Outbound
+from domain.access.identity_provider import Provider
+from domain.access.key_rotation import adopt_key
 from domain.access.signing_in import can_an_admin_sign_in, invite_an_admin
 from domain.access.tokens import set_up_admin
 from domain.notifications.address import PublicAddress
 from domain.notifications.post import Post
-from domain.notifications.vault import Vault
 from domain.service import Service, open_store
 from domain.state.store import Store
 from model.errors import CannotStart
@@ -68,9 +69,11 @@ async def service_for(
     smtp_url = settings.smtp_url.get_secret_value() if settings.smtp_url else None
     outbound = way_out(settings.outbound_allow, smtp_url, settings.mail_from)
     address = PublicAddress(store, settings.base_url, address_of(listener))
-    vault = Vault(secret_key(settings))
+    vault = vault_for(settings)
+    await adopt_key(store, vault)
     post = await Post.open(store, outbound, vault, address, settings.notifications)
-    return Service(store, settings.retention, post)
+    provider = Provider(settings.provider, store.clock) if settings.provider else None
+    return Service(store, settings.retention, post, provider)
 
 
 @asynccontextmanager

@@ -6,6 +6,7 @@ import platformdirs
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from api.access_settings import AccessSettings
 from domain.retention import Retention
 from model.errors import CannotStart
 from model.text import http_link
@@ -13,7 +14,7 @@ from model.text import http_link
 Days = Annotated[int, Field(ge=1, le=36_500)]
 
 
-class Settings(BaseSettings):
+class Settings(AccessSettings, BaseSettings):
     """Each is read from TOCSIN_ and its name in capitals. An empty value means the default."""
 
     model_config = SettingsConfigDict(env_prefix="TOCSIN_", env_ignore_empty=True)
@@ -62,7 +63,7 @@ class Settings(BaseSettings):
     @property
     def retention(self) -> Retention:
         days = (self.keep_resolved_alerts_days, self.keep_events_days, self.keep_runs_days)
-        return Retention(*map(timedelta, (*days, self.keep_deliveries_days)))
+        return Retention(*map(timedelta, (*days, self.keep_deliveries_days, self.keep_audit_days)))
 
 
 def read_settings() -> Settings:

@@ -6,6 +6,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
+from domain.access.identity_provider import Provider
+from domain.access.provided_users import admit_bearer
+from domain.access.session import Session
 from domain.alerts.feed import Feed
 from domain.alerts.halting import HaltWatch
 from domain.alerts.tries import settle_due
@@ -56,8 +59,11 @@ async def _repeat(
 
 
 class Service:
-    def __init__(self, store: Store, retention: Retention, post: Post) -> None:
+    def __init__(
+        self, store: Store, retention: Retention, post: Post, provider: Provider | None
+    ) -> None:
         self.store = store
+        self.provider = provider
         self.retention = retention
         self.post = post
         self.dispatcher = Dispatcher(store, post)
@@ -68,6 +74,10 @@ class Service:
         self.source_watch = SourceWatch(store)
         self.job_monitor = JobMonitor(store)
         self.halt_watch = HaltWatch(store)
+
+    def session(self, secret: str | None) -> Session:
+        admit_jwt = partial(admit_bearer, self.store, self.provider) if self.provider else None
+        return Session(self.store, secret, admit_jwt)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -13,7 +13,6 @@ from api.ingestion.dbt import pushed as dbt
 from api.ingestion.openlineage import bodies as openlineage
 from api.ingestion.openmetadata import events as openmetadata
 from api.replies import json_reply
-from domain.access.session import Session
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED
 from domain.service import Service
 from model.alerts import Alert
@@ -61,7 +60,7 @@ class _Sender:
     def __init__(self, request: Request) -> None:
         service: Service = request.app.state.service
         self._request, self._intake = request, service.intake
-        self._session = Session(service.store, secret_in(request.headers))
+        self._session = service.session(secret_in(request.headers))
 
     async def read(self, parse: Callable[[bytes], T]) -> T:
         await self._intake.admit(self._session)

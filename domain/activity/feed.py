@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from domain.access.visibility import Sight
+from domain.activity.seen_pages import seen_page
+from domain.activity.suite_runs import as_seen
 from domain.activity.wording import as_activity, is_visible
 from domain.alerts.follower import Follower, Frame, Stretch
 from domain.alerts.selection import cursor_at_end, select
@@ -28,8 +30,7 @@ async def _fetch(
     mirror = sight.store.mirror
     beyond_the_end = mirror.end.position + 1
     before = min(request.start(BigInteger) or beyond_the_end, beyond_the_end)
-    hidden, sql = (sight.hidden, mirror.sources_in(sight.barred)), sight.store.database.readers
-    return await activity.page(sql, wanted, hidden, before, request.limit, for_each)
+    return await seen_page(sight, wanted, before, request.limit, for_each)
 
 
 def _cursor(sight: Sight) -> str:
@@ -57,4 +58,4 @@ async def of_each(
 async def read(wanted: ActivityFilter, follower: Follower, stretch: Stretch) -> Frame:
     sight, matches = follower.sight, activity.as_test(wanted)
     found = (each for each in stretch.events if matches(each) and is_visible(sight, each))
-    return Frame([as_activity(sight, each) for each in found], {})
+    return Frame([as_activity(sight, each) for each in found if as_seen(sight, each)], {})

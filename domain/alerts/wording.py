@@ -49,6 +49,11 @@ _FINDING_PHRASES = {
     FindingKind.TARGET_DROPPED: "target {name} was dropped",
     FindingKind.INPUT_DROPPED: "input {name} was dropped",
 }
+_LINK_PHRASES = {
+    FindingKind.SOURCE_DROPPED: "a source was dropped",
+    FindingKind.TARGET_DROPPED: "a target was dropped",
+    FindingKind.INPUT_DROPPED: "an input was dropped",
+}
 
 
 def short_name(entity: Entity) -> str:
@@ -74,10 +79,19 @@ def _phrase(finding: Finding) -> str:
     )
 
 
-def describe_findings(findings: Sequence[Finding]) -> str:
-    shown = "; ".join(map(_phrase, findings[:_FINDINGS_IN_SUMMARY])) or "its lineage changed"
-    rest = len(findings) - _FINDINGS_IN_SUMMARY
+def _in_brief(phrases: Sequence[str]) -> str:
+    shown = "; ".join(phrases[:_FINDINGS_IN_SUMMARY]) or "its lineage changed"
+    rest = len(phrases) - _FINDINGS_IN_SUMMARY
     return f"{shown}; and {rest:,} more." if rest > 0 else f"{shown}."
+
+
+def describe_findings(findings: Sequence[Finding]) -> str:
+    return _in_brief([*map(_phrase, findings)])
+
+
+def with_dropped_links(description: str, findings: Sequence[Finding]) -> str:
+    links = (_phrase(each) for each in findings if each.kind in _LINK_PHRASES)
+    return clean("\n- ".join([description, *links]), MAX_LONG_TEXT)
 
 
 def failed_run(run: Run, job: Entity, target: Entity) -> Sighting:
@@ -111,7 +125,9 @@ def broken_schema(
     at: datetime,
     environment: str | None,
 ) -> Sighting:
-    """The text, which all who see the entity can read, names only the `nameable` findings."""
+    """Stored text tells of the `nameable`, and names no link: it may be restricted later."""
+    fields = [_phrase(each) for each in nameable if each.kind not in _LINK_PHRASES]
+    links = dict.fromkeys(filter(None, (_LINK_PHRASES.get(each.kind) for each in nameable)))
     what = _in(f"{short_name(entity)} changed incompatibly", environment)
     return Sighting(
         type=AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA,
@@ -119,8 +135,8 @@ def broken_schema(
         subject=in_environment("", environment),
         severity=entity.severity or Severity.FAIL,
         at=at,
-        summary=sentence(what, describe_findings(nameable)),
-        description=clean("\n- ".join([f"{what}.", *map(_phrase, nameable)]), MAX_LONG_TEXT),
+        summary=sentence(what, _in_brief([*fields, *links])),
+        description=clean("\n- ".join([f"{what}.", *fields]), MAX_LONG_TEXT),
         details=SchemaChangeDetails(tuple(findings)),
     )
 

@@ -14,6 +14,7 @@ from domain.catalog.patching import Patching
 from domain.catalog.sources import is_anothers, may_describe
 from domain.impact.columns import statement_of
 from domain.ingestion.catalog_events import CatalogEvents
+from domain.ingestion.confining import confine
 from domain.ingestion.outcomes import outcomes_of
 from domain.ingestion.repeats import Repeats
 from domain.ingestion.slices import Slice
@@ -70,10 +71,11 @@ class _Storing:
         for name in _described_names(part):
             recognise(self._change, name)
 
-    async def load(self, slices: Sequence[Slice]) -> None:
+    async def load(self, tokens: Sequence[Token], slices: Sequence[Slice]) -> None:
         """Read all that the slices can touch, in a fixed number of statements."""
-        for part in slices:
+        for token, part in zip(tokens, slices, strict=True):
             self._recognise(part)
+            confine(self._change.records, token, part)
         find = self._change.records.entities.find
         run_keys = [
             (job.id, run.key)
@@ -297,9 +299,9 @@ async def store_slices(change: Change, slices: Sequence[tuple[str, Slice]]) -> l
     entries = {}
     async with Reconciler(change) as reconciler:
         storing = _Storing(change, reconciler)
-        await storing.load([part for _, part in slices])
-        for secret_hash, part in slices:
-            token = producer_token(change.records, secret_hash, change.now)
+        tokens = [producer_token(change.records, its_hash, change.now) for its_hash, _ in slices]
+        await storing.load(tokens, [part for _, part in slices])
+        for token, (_, part) in zip(tokens, slices, strict=True):
             refused.append(await storing.store(token, part, is_first=not refused))
             for problem in (*part.problems, *refused[-1]):
                 entry = _log_entry(change, token, part, problem)

@@ -16,7 +16,6 @@ from domain.notifications.vault import Vault
 from domain.state.store import Store
 from model.activity import RuleSource
 from model.channels import TARGET_TYPES, Channel
-from model.errors import CannotStart
 from model.messages import (
     Failure,
     MailTarget,
@@ -54,12 +53,6 @@ class Post:
         self._store = store
         self.address = address
         self._installation = installation
-        for channel in store.mirror.records.channels:
-            if channel.sealed_target and self.target_of(channel) is None:
-                raise CannotStart(
-                    f"The channel {channel.name} was encrypted with another key. Set "
-                    "TOCSIN_SECRET_KEY to that key, or restore secret.key in the data folder."
-                )
 
     @classmethod
     async def open(
@@ -112,6 +105,7 @@ class Post:
             composing.without_hidden(each, audiences.sight_of(each.audience))
             for each in members
             if audiences.still_reaches(each.audience)
+            and not composing.is_of_a_hidden_source(each, audiences.sight_of(each.audience))
             and audiences.may_learn_of(
                 each.audience, entities.each(each.entity_ids), each.notice.kind.ends_an_alert
             )
