@@ -5,8 +5,10 @@ from pathlib import Path
 from api.secret_key import secret_key
 from api.server import database_for, service_for
 from api.settings import Settings
+from domain.access.audit import on_the_server
 from domain.notifications.post import HELD
 from domain.service import open_store
+from domain.state.store import Store
 from model.errors import CannotStart, Invalid
 from model.values import utc_now
 from persistence import archive, backup
@@ -46,19 +48,23 @@ async def back_up(settings: Settings, path: Path, is_with_key: bool) -> None:
         print(f"It cannot be used without the secret key. Keep a copy of {place} too.")
 
 
-async def _check_key(settings: Settings, dsn: str, saved_key: str | None) -> None:
+async def _audit(store: Store) -> None:
+    async with on_the_server(store, "tocsin restore"):
+        pass
+
+
+async def _check_key(settings: Settings, store: Store, saved_key: str | None) -> None:
     """As a start would. A key that is made for the trial is not left in the real one's way."""
     has_key = settings.secret_key or _key_file(settings).exists()
     secret_key(settings, saved_key)
-    async with open_store(dsn, utc_now) as store:
-        try:
-            await service_for(store, settings, None)
-        except CannotStart as refusal:
-            if not has_key:
-                _key_file(settings).unlink(missing_ok=True)
-            raise CannotStart(
-                f"The restore is complete, but Tocsin cannot start yet. {refusal.message}"
-            ) from None
+    try:
+        await service_for(store, settings, None)
+    except CannotStart as refusal:
+        if not has_key:
+            _key_file(settings).unlink(missing_ok=True)
+        raise CannotStart(
+            f"The restore is complete, but Tocsin cannot start yet. {refusal.message}"
+        ) from None
 
 
 async def restore(settings: Settings, path: Path) -> None:
@@ -68,11 +74,15 @@ async def restore(settings: Settings, path: Path) -> None:
             await backup.load(dsn, file, manifest, utc_now())
             made_at = f"{manifest.made_at:%F %T} UTC"
             print(f"Restored {_contents(manifest)}, as of {made_at}.", HELD, sep="\n", flush=True)
-            await _check_key(settings, dsn, archive.secret_key_in(file))
+            async with open_store(dsn, utc_now) as store:
+                await _audit(store)
+                await _check_key(settings, store, archive.secret_key_in(file))
 
 
 async def restore_in_place(settings: Settings) -> None:
     _require_a_database(settings)
     async with database_for(settings) as dsn:
         await backup.adopt(dsn, utc_now())
+        async with open_store(dsn, utc_now) as store:
+            await _audit(store)
     print(HELD)

@@ -16,7 +16,7 @@ from starlette.routing import Route
 
 from api.credentials import secret_in
 from api.replies import json_reply
-from domain.access.session import Session, hash_secret
+from domain.access.session import hash_secret
 from domain.operations.vitals import ANSWER_SECONDS
 from domain.service import Service
 from model.errors import Unavailable
@@ -80,7 +80,7 @@ async def _require_scraper(request: Request, service: Service) -> None:
     wanted_hash = hash_secret(wanted.get_secret_value().strip()) if wanted else ""
     if secret and compare_digest(hash_secret(secret), wanted_hash):
         return
-    session = Session(service.store, secret)
+    session = service.session(secret)
     await session.authenticate()
     session.viewer().require_admin("read metrics without TOCSIN_METRICS_TOKEN")
 

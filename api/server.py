@@ -16,14 +16,15 @@ from starlette.applications import Starlette
 
 from api.app import create_app, create_worker_app
 from api.observing import Observed
-from api.secret_key import secret_key
+from api.secret_key import vault_for
 from api.settings import Settings
 from channels.outbound import Outbound
+from domain.access.identity_provider import Provider
+from domain.access.key_rotation import adopt_key
 from domain.access.signing_in import can_an_admin_sign_in, invite_an_admin
 from domain.access.tokens import set_up_admin
 from domain.notifications.address import PublicAddress
 from domain.notifications.post import Post
-from domain.notifications.vault import Vault
 from domain.operations.heartbeat import Switch
 from domain.service import Service, open_store
 from domain.state.store import Store
@@ -94,13 +95,15 @@ async def service_for(
     outbound = way_out(settings.outbound_allow, smtp_url, settings.mail_from)
     listening = address_of(listener) if listener else f"http://{settings.host}:{settings.port}"
     address = PublicAddress(store, settings.base_url, listening)
-    vault = Vault(secret_key(settings))
+    vault = vault_for(settings)
+    await adopt_key(store, vault)
     post = await Post.open(store, outbound, vault, address, settings.notifications)
     switch = None
     if settings.heartbeat_url:
         url = settings.heartbeat_url.get_secret_value().strip()
         switch = Switch(url, timedelta(seconds=settings.heartbeat_seconds))
-    return Service(store, settings.retention, post, switch)
+    provider = Provider(settings.provider, store.clock) if settings.provider else None
+    return Service(store, settings.retention, post, provider, switch)
 
 
 async def _drain(server: _Server, app: Starlette, running: asyncio.Task[None]) -> None:

@@ -5,6 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
+from domain.access.identity_provider import Provider
+from domain.access.provided_users import admit_bearer
+from domain.access.session import Session
 from domain.alerts.feed import Feed
 from domain.alerts.halting import HaltWatch
 from domain.alerts.tries import settle_due
@@ -41,9 +44,15 @@ _WARNING_SECONDS = 60.0
 
 class Service:
     def __init__(
-        self, store: Store, retention: Retention, post: Post, switch: Switch | None = None
+        self,
+        store: Store,
+        retention: Retention,
+        post: Post,
+        provider: Provider | None,
+        switch: Switch | None,
     ) -> None:
         self.store = store
+        self.provider = provider
         self.retention = retention
         self.post = post
         self.dispatcher = Dispatcher(store, post)
@@ -86,6 +95,10 @@ class Service:
 
     async def why_not_working(self) -> str | None:
         return await self.vitals.why_not_working(self.loops)
+
+    def session(self, secret: str | None) -> Session:
+        admit_jwt = partial(admit_bearer, self.store, self.provider) if self.provider else None
+        return Session(self.store, secret, admit_jwt)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
