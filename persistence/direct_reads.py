@@ -29,7 +29,9 @@ async def fetch_value(
     pooled = await engine.raw_connection()
     driver: Any = pooled.driver_connection
     try:
-        return await driver.fetchval(query, *[parameters[name] for name in names])
+        # Not fetchval: with a limit on rows, Postgres starts no parallel workers.
+        rows = await driver.fetch(query, *[parameters[name] for name in names])
+        return rows[0][0] if rows else None
     except BaseException as error:
         is_lost = driver.is_closed()
         # After a cancellation or a timeout, its next use could wait on a frozen server for good.
