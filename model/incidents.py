@@ -2,6 +2,10 @@
 
 from datetime import datetime
 from enum import StrEnum
+from types import GenericAlias
+from typing import Any
+
+from msgspec.structs import fields
 
 from model.alerts import Alert, AlertFilter, AlertKey, AlertType
 from model.severity import Severity
@@ -17,7 +21,7 @@ class FoldReason(StrEnum):
     BY_HAND = "BY_HAND"
 
 
-class Fault(Value, frozen=True):
+class Fault(Value, frozen=True, omit_defaults=True):
     """A problem as folding sees it: an alert's, with its id, or one that a halt holds back.
 
     A held one has the id that its alert would get. Times are by the producers' clocks.
@@ -78,6 +82,10 @@ class Fault(Value, frozen=True):
     @property
     def is_open(self) -> bool:
         return self.ended_at is None
+
+
+# A fault's values in the order of its fields, to decode one that was written without their names.
+FaultRow: Any = GenericAlias(tuple, tuple(each.type for each in fields(Fault)))
 
 
 class FaultsChanged(Tagged, frozen=True):

@@ -1,16 +1,20 @@
 """Faults, and the run times that they are dated from."""
 
+import asyncio
 from collections.abc import AsyncIterator, Collection, Sequence
 from datetime import datetime
+from itertools import starmap
 
+import msgspec
+from msgspec.structs import astuple
 from sqlalchemy import text
 
 from model.alerts import AlertType
-from model.incidents import Fault
+from model.incidents import Fault, FaultRow
 from model.values import Ids, Value
 from persistence import tables
 from persistence.database import Sql
-from persistence.rows import Query, Writes, to_json
+from persistence.rows import Query, Writes, columns, to_json
 
 
 class StreakWanted(Value, frozen=True):
@@ -29,13 +33,13 @@ class Streak(Value, frozen=True):
     good_ended_at: datetime | None
     began_at: datetime | None
     ended_at: datetime | None
-    is_freshness: bool | None
-    write_began_at: datetime | None
-    write_ended_at: datetime | None
+    is_freshness: bool | None = None
+    write_began_at: datetime | None = None
+    write_ended_at: datetime | None = None
     # Only for a test of freshness: the last good write that it passed.
-    passed_write_began_at: datetime | None
+    passed_write_began_at: datetime | None = None
     # Only for one that has no success.
-    last_failed_at: datetime | None
+    last_failed_at: datetime | None = None
 
 
 class Rhythm(Value, frozen=True):
@@ -46,15 +50,22 @@ class Rhythm(Value, frozen=True):
     ended: list[datetime]
 
 
+class _Row(Fault, frozen=True, omit_defaults=False):
+    """An event leaves the defaults out, but a column that is left out would be null."""
+
+
 _CHUNK = 5_000
-_LIVE = Query(
-    Fault,
+# Rows are arrays, since keys would cost Postgres a third more and their reader twice as much.
+_LIVE = text(
     f"""
-    SELECT * FROM faults
-    WHERE id > :after AND (ended_at IS NULL OR ended_at > :since OR review_at IS NOT NULL)
-    ORDER BY id LIMIT {_CHUNK}
-    """,
+    SELECT CAST(json_agg(json_build_array({columns(Fault)})) AS text) FROM (
+        SELECT * FROM faults
+        WHERE id > :after AND (ended_at IS NULL OR ended_at > :since OR review_at IS NOT NULL)
+        ORDER BY id LIMIT {_CHUNK}
+    ) AS found
+    """
 )
+_read_rows = msgspec.json.Decoder(list[FaultRow]).decode
 _BY_ID = Query(Fault, "SELECT * FROM faults WHERE id = ANY(:ids)")
 _OF_INCIDENTS = Query(
     Fault,
@@ -146,14 +157,23 @@ _RHYTHMS = Query(
 
 
 def put(writes: Writes, fault: Fault) -> None:
-    writes.put(tables.faults, fault.id, fault)
+    writes.put(tables.faults, fault.id, _Row(*astuple(fault)))
 
 
 async def read_live(snapshot: Sql, ended_since: datetime) -> AsyncIterator[list[Fault]]:
-    after = 0
-    while chunk := await _LIVE.all(snapshot, after=after, since=ended_since):
-        yield chunk
-        after = chunk[-1].id
+    """Postgres reads each chunk while the caller takes in the one before."""
+    found = await snapshot.scalar(_LIVE, {"after": 0, "since": ended_since})
+    while found:
+        chunk = list(starmap(Fault, _read_rows(found)))
+        wanted = {"after": chunk[-1].id, "since": ended_since}
+        reading = asyncio.ensure_future(snapshot.scalar(_LIVE, wanted))
+        try:
+            # The statement must be on its way before the caller holds up the loop.
+            await asyncio.sleep(0.001)
+            yield chunk
+            found = await reading
+        finally:
+            reading.cancel()
 
 
 async def by_id(sql: Sql, ids: Collection[int]) -> list[Fault]:

@@ -59,9 +59,15 @@ class Crossings:
         """Give another cause, or none, to those that their own cannot have reached in time."""
         for _ in range(_CAUSES_TRIED):
             faults = map(self._faults.__getitem__, fault_ids)
-            far = (f for f in faults if _is_far(f) and self._faults.get(f.cause_id))
+            far = list(
+                islice(
+                    (f for f in faults if _is_far(f) and self._faults.get(f.cause_id)), _MOST_LINKS
+                )
+            )
+            if not far:
+                return
             # Most are settled by their shortest paths, which are far less to load.
-            doubtful = await self._unreached(list(islice(far, _MOST_LINKS)), is_shortest=True)
+            doubtful = await self._unreached(far, is_shortest=True)
             unreached = await self._unreached(doubtful, is_shortest=False)
             self._search.ruled_out.update((f.cause_id or 0, f.id) for f in unreached)
             fault_ids = [fault.id for fault in unreached]

@@ -33,13 +33,23 @@ class Dating:
         )
         for run in tracking.runs:
             for written_id in self._near(run.job_id, Direction.DOWNSTREAM):
-                found += (f for f in faults.on(written_id) if f.test_id and run.ran_at <= f.seen_at)
+                for fault in faults.on(written_id):
+                    if fault.test_id and run.ran_at <= fault.seen_at:
+                        found.append(fault)
         return [each for each in found if each.is_open and each.type in RUN_TYPES]
 
     async def date(self) -> list[int]:
         """Returns the faults that were known before, and whose dates have moved."""
-        change, faults, new = self._change, self._faults, self._tracking.undated
+        change, faults, tracking = self._change, self._faults, self._tracking
+        new = {
+            fault_id: at
+            for fault_id, at in tracking.undated.items()
+            if fault_id not in tracking.dated_ids
+            or faults[fault_id].entity_id in tracking.late_job_ids
+        }
         times = dict.fromkeys((each.id for each in self._outdated()), END_OF_TIME) | new
+        if not times:
+            return []
         wanted = [
             StreakWanted(
                 fault.id,

@@ -12,7 +12,7 @@ from domain.incidents.search import Search
 from model.alerts import AlertType
 from model.catalog import Direction, Entity
 from model.incidents import Fault, FoldReason
-from model.values import START_OF_TIME
+from model.values import END_OF_TIME, START_OF_TIME
 
 
 class Linking:
@@ -40,8 +40,10 @@ class Linking:
                 if found := next(self._search.links(fault), None):
                     self.link(fault, found.cause, found.reason, distance=found.distance)
                 elif is_afresh:
-                    self.link(fault, None, None, distance=None)
-                    causeless.append(fault_id)
+                    if fault.cause_id:
+                        self.link(fault, None, None, distance=None)
+                    if fault.test_id:
+                        causeless.append(fault_id)
         for fault in map(self._faults.__getitem__, causeless):
             if found := self._search.of_its_result(fault):
                 self.link(fault, found.cause, found.reason, distance=found.distance)
@@ -59,14 +61,16 @@ class Linking:
         """The faults that these, or new edges into the seeds, may be a nearer cause of."""
         faults, seeds = self._faults, list(seeds)
         since = START_OF_TIME if seeds else min(cause.bad_since for cause in causes)
-        if faults.base and since <= faults.base.latest_bad_by:
-            faulted = self._search.faulted_since(since.date())
-            starts = [*seeds, *(cause.entity_id for cause in causes)]
-            for distance, layer in enumerate(self._search.walk(Direction.DOWNSTREAM, starts)):
-                for fault in (
-                    each for entity_id in layer & faulted for each in faults.on(entity_id)
-                ):
-                    if since <= fault.bad_by and distance <= self._reach_of(fault):
+        if not (faults.base and since <= faults.base.latest_bad_by):
+            return
+        until = END_OF_TIME if seeds else max(cause.bad_by for cause in causes)
+        faulted = self._search.faulted_since(since.date())
+        starts = [*seeds, *(cause.entity_id for cause in causes)]
+        for distance, layer in enumerate(self._search.walk(Direction.DOWNSTREAM, starts)):
+            for entity_id in layer & faulted:
+                for fault in faults.on(entity_id):
+                    is_in_time = since <= fault.bad_by and (fault.good_at or since) <= until
+                    if is_in_time and distance <= self._reach_of(fault):
                         yield fault
 
     def offer(

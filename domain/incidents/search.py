@@ -14,7 +14,7 @@ from domain.incidents.faults import Faults
 from domain.state.mirror import Mirror
 from domain.state.records import Records
 from model.alerts import AlertType
-from model.catalog import Direction
+from model.catalog import Direction, Entity
 from model.incidents import Fault, FoldReason
 from model.values import Ids
 
@@ -95,26 +95,25 @@ class Search:
         added = self.added_edges[way].get(entity_id, ())
         return (*self._lineage.neighbours(entity_id, way), *added)
 
-    def _upstream(self, fault: Fault) -> Iterator[_Stop]:
+    def _upstream(self, fault: Fault, inputs: Ids) -> Iterator[_Stop]:
         """The entities with faults at each distance. Those with the same inputs share a walk."""
-        way = Direction.UPSTREAM
-        inputs = self.neighbours(fault.entity_id, way)
-        if not inputs:
-            return iter(())
         since = fault.good_at.date() if fault.good_at else date.min
         key = (frozenset(inputs), since, fault.environment)
         if key not in self._stops:
             faulted = self.faulted_since(since)
-            layers = enumerate(self.walk(way, inputs, self.foreign_to(fault)), 1)
+            layers = enumerate(self.walk(Direction.UPSTREAM, inputs, self.foreign_to(fault)), 1)
             self._stops[key] = ((n, found) for n, layer in layers if (found := layer & faulted))
         self._stops[key], stops = tee(self._stops[key])
         return stops
 
     def _on(self, entity_id: int) -> list[Fault]:
-        if entity_id not in self._in_order:
-            foldable = filter(cause_rules.is_foldable, self._faults.on(entity_id))
-            self._in_order[entity_id] = sorted(foldable, key=cause_rules.precedence)
-        return self._in_order[entity_id]
+        found = self._in_order.get(entity_id)
+        if found is None:
+            found = list(filter(cause_rules.is_foldable, self._faults.on(entity_id)))
+            if len(found) > 1:
+                found.sort(key=cause_rules.precedence)
+            self._in_order[entity_id] = found
+        return found
 
     def _is_beneath(self, cause: Fault, fault: Fault) -> bool:
         faults = self._faults
@@ -162,11 +161,10 @@ class Search:
                     yield cause
                     break
 
-    def _of_children(self, fault: Fault) -> Iterator[Link]:
-        children = self.relations.members_of(self._entities[fault.entity_id])
+    def _of_members(self, fault: Fault, members: Iterable[Entity]) -> Iterator[Link]:
         failures = (
-            [f for f in self._faults.reported_by(child.id) if f.type in _FAILED_RUNS]
-            for child in children
+            [f for f in self._faults.reported_by(member.id) if f.type in _FAILED_RUNS]
+            for member in members
         )
         found = sorted(self._firsts(failures, fault, 0), key=cause_rules.first_to_fail)
         return (Link(cause, FoldReason.FAILED_CHILD, 0) for cause in found)
@@ -183,15 +181,18 @@ class Search:
                 yield Link(cause, reason, 0)
 
     def links(self, fault: Fault) -> Iterator[Link]:
-        if fault.type is AlertType.FAILED_JOB:
-            yield from self._of_children(fault)
+        if fault.type is AlertType.FAILED_JOB and (
+            members := self.relations.members_of(self._entities[fault.entity_id])
+        ):
+            yield from self._of_members(fault, members)
         yield from self._on_its_entity(fault)
-        yield from self._of_upstream(fault)
+        if inputs := self.neighbours(fault.entity_id, Direction.UPSTREAM):
+            yield from self._of_upstream(fault, inputs)
 
-    def _of_upstream(self, fault: Fault) -> Iterator[Link]:
+    def _of_upstream(self, fault: Fault, inputs: Ids) -> Iterator[Link]:
         """A symptom on a dataset counts as one hop further, beside the jobs that write it."""
         waiting: list[Link] = []
-        for distance, entity_ids in self._upstream(fault):
+        for distance, entity_ids in self._upstream(fault, inputs):
             groups = (self._on(each) for each in entity_ids if each != fault.entity_id)
             waiting += (
                 Link(cause, FoldReason.UPSTREAM, distance)

@@ -13,6 +13,7 @@ from model.incidents import Fault
 from model.runs import Run
 from model.severity import Severity
 from persistence import faults as stored
+from persistence.faults import Streak
 
 # A flapping problem that has recovered and not run for this long has settled. Over a week.
 _LONGEST_FLAP = timedelta(days=8)
@@ -40,42 +41,65 @@ class Tracking:
         self.runs: list[Run] = []
         # The jobs and tests whose faults must be dated again.
         self.late_job_ids: set[int] = set()
+        # New faults that needed no stored runs to be dated.
+        self.dated_ids: set[int] = set()
         self._new_in_batch: list[int] = []
+        # The head that is being reconciled, and the one before it.
+        self._heads: tuple[Run, Run | None] | None = None
+
+    def note_head(self, run: Run, before: Run | None) -> None:
+        """`before` is None only if the job has had no success or failure."""
+        self._heads = (run, before)
+
+    def _dated_by_heads(self, fault: Fault) -> Fault:
+        """Most failures of a job are the first since a success, which is then at hand."""
+        run, good = self._heads or (None, None)
+        is_its_run = run and (run.job_id, run.ran_at) == (fault.entity_id, fault.seen_at)
+        if not (run and is_its_run and run.type is fault.type) or (good and good.is_failure):
+            return fault
+        self.dated_ids.add(fault.id)
+        passed = (good.started_at or good.ran_at, good.ran_at) if good else (None, None)
+        streak = Streak(fault.id, *passed, run.started_at or run.ran_at, run.ran_at)
+        return dating_rules.from_streak(fault, streak)
 
     def _new(self, fault_id: int, seen: Sighting, is_held: bool) -> Fault:
         self.undated[fault_id] = seen.at
-        self._new_in_batch.append(fault_id)
         since = seen.bad_since or seen.at
         reporter = self._change.records.entities[seen.test_id or seen.entity_id]
-        return self.faults.put(
-            Fault(
-                id=fault_id,
-                incident_id=fault_id,
-                entity_id=seen.entity_id,
-                test_id=seen.test_id,
-                type=seen.type,
-                subject=seen.subject,
-                severity=seen.severity,
-                seen_at=seen.at,
-                bad_since=since,
-                bad_by=seen.at,
-                exposed_at=since,
-                good_at=dating_rules.assumed_good_at(seen),
-                is_held=is_held,
-                is_flapping=seen.is_flapping and not is_held,
-                # A table is in every environment, so a finding on it says whose it is.
-                environment=environment_of(seen.subject) or environment_of(reporter.oddrn),
-            )
+        fault = Fault(
+            id=fault_id,
+            incident_id=fault_id,
+            entity_id=seen.entity_id,
+            test_id=seen.test_id,
+            type=seen.type,
+            subject=seen.subject,
+            severity=seen.severity,
+            seen_at=seen.at,
+            bad_since=since,
+            bad_by=seen.at,
+            exposed_at=since,
+            good_at=dating_rules.assumed_good_at(seen),
+            is_held=is_held,
+            is_flapping=seen.is_flapping and not is_held,
+            # A table is in every environment, so a finding on it says whose it is.
+            environment=environment_of(seen.subject) or environment_of(reporter.oddrn),
         )
+        if seen.type is AlertType.FAILED_JOB:
+            # A job has one such alert at a time, so it shares its occasion with none.
+            return self.faults.put(self._dated_by_heads(fault))
+        self._new_in_batch.append(fault_id)
+        return self.faults.put(fault)
 
     def end_batch(self, occasion: int) -> None:
         for fault_id in self._new_in_batch:
             self.faults.put(replace(self.faults[fault_id], occasion=occasion))
-        self._new_in_batch = []
+        self._new_in_batch, self._heads = [], None
 
     def _held_for(self, seen: Sighting) -> Fault | None:
-        held = self.faults.held_for(seen.test_id or seen.entity_id)
-        return next((each for each in held if each.key == seen.key), None)
+        for held in self.faults.held_for(seen.test_id or seen.entity_id):
+            if held.key == seen.key:
+                return held
+        return None
 
     def open(self, seen: Sighting) -> Fault:
         """The fault of a new alert: the one that a halt has been holding, if there is one."""

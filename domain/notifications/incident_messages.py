@@ -1,7 +1,7 @@
 """Tells of what happens to an incident as a whole, mostly to those who have heard of it."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from domain.alerts.holds import Holds
 from domain.notifications import verdicts
@@ -33,9 +33,16 @@ class IncidentMessages:
 
     def __init__(self, this_round: Round) -> None:
         self._round, self._records = this_round, this_round.store.mirror.records
-        self._holds = Holds(Change(this_round.sql, this_round.store.mirror, this_round.now))
-        self.briefings = Briefings(this_round)
         self._latest: dict[int, Occurrence] = {}
+
+    # Most entries of a timeline are told to nobody, and need neither of these.
+    @cached_property
+    def briefings(self) -> Briefings:
+        return Briefings(self._round)
+
+    @cached_property
+    def _holds(self) -> Holds:
+        return Holds(Change(self._round.sql, self._round.store.mirror, self._round.now))
 
     async def load(self, of: Sequence[Alert]) -> list[Alert]:
         """Returns them with roots first, then the most severe."""
