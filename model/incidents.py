@@ -50,6 +50,8 @@ class Fault(Value, frozen=True, omit_defaults=True):
     is_flapping: bool = False
     # It has never been seen to pass, and has failed for over a day.
     is_chronic: bool = False
+    # Its test judges how old the data is, and not what it holds.
+    is_freshness: bool = False
     cause_id: int | None = None
     reason: FoldReason | None = None
     # Hops of lineage from its cause.

@@ -24,7 +24,11 @@ _ONLY_CAUSES = {
     AlertType.OVERDUE: (AlertType.OVERDUE, *RUN_TYPES),
 }
 _OF_JOBS = (AlertType.FAILED_JOB, AlertType.OVERDUE, AlertType.UNUSUAL_DURATION)
+# Two jobs and their outputs.
+_UNLIKELY_HOPS = 4
 _LONGEST_RUN = timedelta(hours=1)
+
+Preference = tuple[bool, timedelta, int, bool, int]
 
 
 def is_foldable(fault: Fault) -> bool:
@@ -38,6 +42,11 @@ def may_follow(fault: Fault) -> bool:
 def is_weak(fault: Fault) -> bool:
     """It is never the cause of a failed job, at any remove."""
     return fault.is_flapping or fault.severity is Severity.WARN
+
+
+def _is_missing(fault: Fault) -> bool:
+    """Data did not come, as against data that came and is wrong."""
+    return fault.is_freshness or fault.type in _OF_JOBS
 
 
 def _was_unfixed(cause: Fault, follower: Fault) -> bool:
@@ -56,7 +65,11 @@ def is_direct(follower: Fault, distance: int) -> bool:
 
 
 def _is_of_a_kind(cause: Fault, follower: Fault) -> bool:
-    if follower.type is AlertType.OVERDUE and cause.test_id and cause.severity is Severity.WARN:
+    # A warning holds no job back, so it makes nothing late or old.
+    if cause.severity is Severity.WARN and (
+        (follower.type is AlertType.OVERDUE and cause.test_id)
+        or (follower.is_freshness and not _is_missing(cause))
+    ):
         return False
     return cause.type in _ONLY_CAUSES.get(follower.type, _RANKS)
 
@@ -74,11 +87,14 @@ def could_cause(cause: Fault, follower: Fault, distance: int) -> bool:
     """For a cause that lies upstream."""
     if not (_is_in_time(cause, follower) and _was_unfixed(cause, follower)):
         return False
+    # Neither is known to have begun, so their order says nothing.
+    are_chronic = follower.is_chronic and cause.good_at is None
     if is_direct(follower, distance):
-        is_ruled_out = _ended_with_the_write(cause, follower)
+        # A reader cannot do without its input, but may well live with a test that never passes.
+        is_tolerated = are_chronic and cause.test_id is not None
+        is_ruled_out = is_tolerated or _ended_with_the_write(cause, follower)
     else:
-        # Neither is known to have begun, so their order says nothing, and what is between works.
-        is_ruled_out = follower.is_chronic and cause.good_at is None
+        is_ruled_out = are_chronic
     return _is_of_a_kind(cause, follower) and not is_ruled_out
 
 
@@ -107,8 +123,10 @@ def precedence(fault: Fault) -> tuple[int, int, datetime, bool, int, str]:
     return _RANKS[fault.type], -fault.severity.rank, *place
 
 
-def first_to_fail(member: Fault) -> tuple[datetime, int, bool, int]:
-    return member.bad_since, -member.severity.rank, not member.is_open, member.entity_id
+def first_to_fail(group: Fault, member: Fault) -> tuple[bool, datetime, int, bool, int]:
+    """One that had been put right by the end of the group's run comes last."""
+    was_fixed = member.ended_at is not None and member.ended_at <= group.bad_by
+    return was_fixed, member.bad_since, -member.severity.rank, not member.is_open, member.entity_id
 
 
 def is_symptom(cause: Fault) -> bool:
@@ -116,7 +134,28 @@ def is_symptom(cause: Fault) -> bool:
     return _RANKS[cause.type] > _RANKS[AlertType.OVERDUE]
 
 
-def preference(cause: Fault) -> tuple[bool, timedelta, int, bool, int]:
+def _is_unlikely(cause: Fault, follower: Fault, distance: int) -> bool:
+    if cause.severity is Severity.WARN:
+        return True
+    is_near = is_direct(follower, distance)
+    if cause.type is AlertType.BACKWARDS_INCOMPATIBLE_SCHEMA and not is_near:
+        # It breaks what reads the table, and a job in between writes a schema of its own.
+        return True
+    if follower.type is AlertType.FAILED_JOB:
+        # Few jobs fail on data that is merely old.
+        return cause.is_freshness
+    # Missing data makes a table old, and wrong data makes it wrong. Its own writer can do either.
+    is_by_its_writer = is_near and cause.type in _OF_JOBS
+    is_of_another_sort = _is_missing(cause) != follower.is_freshness
+    return follower.test_id is not None and is_of_another_sort and not is_by_its_writer
+
+
+def remoteness(cause: Fault, follower: Fault, distance: int) -> int:
+    """The hops that a cause upstream counts as. Never fewer than they are."""
+    return distance + is_symptom(cause) + _UNLIKELY_HOPS * _is_unlikely(cause, follower, distance)
+
+
+def preference(cause: Fault) -> Preference:
     """Among causes that are equally near: no symptom, the last to go bad, the most severe."""
     age = END_OF_TIME - cause.bad_since
     return is_symptom(cause), age, -cause.severity.rank, not cause.is_open, cause.entity_id

@@ -65,6 +65,7 @@ def from_streak(fault: Fault, streak: Streak) -> Fault:
         bad_by=by,
         exposed_at=exposed_at,
         good_at=streak.passed_write_began_at or streak.good_began_at,
+        is_freshness=bool(streak.is_freshness),
         is_chronic=(streak.last_failed_at or ended_at) - ended_at > CHRONIC_AFTER,
     )
 

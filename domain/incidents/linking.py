@@ -53,9 +53,9 @@ class Linking:
         cause = self._faults.get(fault.cause_id)
         if fault.distance is None or cause is None:
             return math.inf
-        return fault.distance + (
-            fault.reason is FoldReason.UPSTREAM and cause_rules.is_symptom(cause)
-        )
+        if fault.reason is not FoldReason.UPSTREAM:
+            return fault.distance
+        return cause_rules.remoteness(cause, fault, fault.distance)
 
     def _within_reach(self, causes: Collection[Fault], seeds: Iterable[int]) -> Iterator[Fault]:
         """The faults that these, or new edges into the seeds, may be a nearer cause of."""

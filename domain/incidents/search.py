@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
+from functools import partial
+from heapq import heappop, heappush
 from itertools import tee
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ from pyroaring import AbstractBitMap, BitMap
 
 from domain.catalog.relations import Relations
 from domain.incidents import cause_rules
+from domain.incidents.cause_rules import Preference
 from domain.incidents.faults import Faults
 from domain.state.mirror import Mirror
 from domain.state.records import Records
@@ -33,10 +36,6 @@ class Link(NamedTuple):
     cause: Fault
     reason: FoldReason
     distance: int
-
-
-def _order(link: Link) -> tuple[int, object]:
-    return link.distance + cause_rules.is_symptom(link.cause), cause_rules.preference(link.cause)
 
 
 class Search:
@@ -166,7 +165,9 @@ class Search:
             [f for f in self._faults.reported_by(member.id) if f.type in _FAILED_RUNS]
             for member in members
         )
-        found = sorted(self._firsts(failures, fault, 0), key=cause_rules.first_to_fail)
+        found = sorted(
+            self._firsts(failures, fault, 0), key=partial(cause_rules.first_to_fail, fault)
+        )
         return (Link(cause, FoldReason.FAILED_CHILD, 0) for cause in found)
 
     def _on_its_entity(self, fault: Fault) -> Iterator[Link]:
@@ -190,18 +191,18 @@ class Search:
             yield from self._of_upstream(fault, inputs)
 
     def _of_upstream(self, fault: Fault, inputs: Ids) -> Iterator[Link]:
-        """A symptom on a dataset counts as one hop further, beside the jobs that write it."""
-        waiting: list[Link] = []
+        """One that counts as further than it is waits until the walk has come that far."""
+        waiting: list[tuple[int, Preference, int, Fault]] = []
         for distance, entity_ids in self._upstream(fault, inputs):
-            groups = (self._on(each) for each in entity_ids if each != fault.entity_id)
-            waiting += (
-                Link(cause, FoldReason.UPSTREAM, distance)
-                for cause in self._firsts(groups, fault, distance)
-            )
-            waiting.sort(key=_order)
-            while waiting and _order(waiting[0])[0] <= distance:
-                yield waiting.pop(0)
-        yield from waiting
+            groups = [self._on(each) for each in entity_ids if each != fault.entity_id]
+            for cause in self._firsts(groups, fault, distance):
+                counted = cause_rules.remoteness(cause, fault, distance)
+                heappush(waiting, (counted, cause_rules.preference(cause), distance, cause))
+            while waiting and waiting[0][0] <= distance:
+                *_, hops, cause = heappop(waiting)
+                yield Link(cause, FoldReason.UPSTREAM, hops)
+        for *_, hops, cause in sorted(waiting):
+            yield Link(cause, FoldReason.UPSTREAM, hops)
 
     def of_its_result(self, fault: Fault) -> Link | None:
         """One result raises an alert on each of its test's datasets. One that has a cause leads."""

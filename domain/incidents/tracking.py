@@ -27,6 +27,10 @@ def moved_place(problem: Alert | Fault, old_id: int, new_id: int) -> dict[str, o
     )
 
 
+def _times(run: Run | None) -> tuple[datetime | None, datetime | None]:
+    return (run.started_at or run.ran_at, run.ran_at) if run else (None, None)
+
+
 class Tracking:
     def __init__(self, change: Change) -> None:
         self._change = change
@@ -58,8 +62,7 @@ class Tracking:
         if not (run and is_its_run and run.type is fault.type) or (good and good.is_failure):
             return fault
         self.dated_ids.add(fault.id)
-        passed = (good.started_at or good.ran_at, good.ran_at) if good else (None, None)
-        streak = Streak(fault.id, *passed, run.started_at or run.ran_at, run.ran_at)
+        streak = Streak(fault.id, *_times(good), *_times(run))
         return dating_rules.from_streak(fault, streak)
 
     def _new(self, fault_id: int, seen: Sighting, is_held: bool) -> Fault:

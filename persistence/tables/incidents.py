@@ -30,6 +30,7 @@ faults = Table(
     required("is_pinned", Boolean),
     Column("review_at", Instant),
     Column("environment", Text),
+    Column("is_freshness", Boolean, nullable=False, server_default="false"),
     Index("faults_folded", "incident_id", postgresql_where=text("incident_id <> id")),
     Index("faults_to_review", "review_at", postgresql_where=text("review_at IS NOT NULL")),
     Index("faults_held", "ended_at", postgresql_where=text("is_held")),
