@@ -139,6 +139,8 @@ class Briefing(Value, frozen=True):
     flapping_id: int | None = None
     promoted_at: datetime | None = None
     escalate_at: datetime | None = None
+    # Followers wait for its next message, with no digest to come.
+    has_untold: bool = False
 
     @property
     def is_live(self) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.checking import CRITICAL, in_suite, ran
+from tests.checking import CRITICAL, FAIL, in_suite, ran
 from tests.incidents import SECRET, actions, headline
 from tests.odd import job
 
@@ -44,13 +44,19 @@ async def test_later_followers_are_one_digest_in_the_thread_after_ten_minutes(es
     assert digest.message["In-Reply-To"] == first.message["Message-ID"]
 
 
-async def test_the_next_digest_comes_an_hour_after_the_last(estate):
+async def test_a_follower_that_missed_the_digest_goes_with_the_next_message_or_in_time(estate):
     await estate.inbox()
+    await estate.admin.ingest(in_suite("unique_ids"))
     await estate.play("extract", "F")
     await estate.play("clean", "F")
     assert len(await estate.mails(minutes=10)) == 2
     await estate.play("report", "F")
-    assert await estate.mails(minutes=58) == []
+    assert await estate.mails(hours=2) == []
+    await ran(estate.admin, unique_ids=FAIL)
+    (mail,) = await estate.mails()
+    assert "unique_ids" in headline(mail) and "Job report failed." in mail.text
+    await estate.play("export", "F")
+    assert await estate.mails(minutes=238) == []
     assert await estate.headlines(minutes=2) == ["Failure: 1 more alert in this incident."]
 
 

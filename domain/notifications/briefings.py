@@ -22,8 +22,10 @@ from persistence import briefings as stored
 
 FIRST_DIGEST = timedelta(minutes=10)
 DIGEST_SPACING = timedelta(hours=1)
-# Of a follower that needs no digest, for the thread's next message to take it along.
-_LONGEST_WAIT = timedelta(days=1)
+# How long a follower waits for the thread's next message to take it along, if it has missed the
+# digest, and if it only restates what was told.
+_LONGEST_WAIT = timedelta(hours=4)
+_LONGEST_RESTATING = timedelta(days=1)
 
 _Key = tuple[int, str]
 
@@ -35,6 +37,11 @@ def next_digest(briefing: Briefing, now: datetime) -> datetime:
     if briefing.told_at == briefing.began_at and now < briefing.began_at + FIRST_DIGEST:
         return briefing.began_at + FIRST_DIGEST
     return max(now, briefing.told_at + DIGEST_SPACING)
+
+
+def has_missed_the_digest(briefing: Briefing, now: datetime) -> bool:
+    """Only a thread's first message is followed by a digest."""
+    return briefing.began_at < briefing.told_at <= now < briefing.told_at + DIGEST_SPACING
 
 
 def thread_bundle(briefing: Briefing) -> str:
@@ -139,24 +146,27 @@ class Briefings:
         """What one round tells in a thread is one message: the thread's, or its suite run's."""
         key, own = (briefing.thread_id, briefing.destination), thread_bundle(briefing)
         # A digest that waits goes along, and only the thread's message can hold it.
-        is_own = self._begun.get(key) == own or self._briefings[key].told_at > self._round.now
+        before = self._briefings[key]
+        is_own = self._begun.get(key) == own or before.told_at > self._round.now
+        is_own = is_own or before.has_untold
         bundle = self._begun[key] = own if is_own else run_bundle or own
-        self.keep(self._briefings[key], told_at=self._round.now)
+        self.keep(before, told_at=self._round.now, has_untold=False)
         return Routing(None if self._is_pager(briefing) else bundle, briefing.thread_id)
 
     def follow_up(
-        self, briefing: Briefing, run_bundle: str | None = None, can_wait: bool = False
+        self, briefing: Briefing, run_bundle: str | None = None, wait: timedelta | None = None
     ) -> Routing | Reason:
-        """For what is no more than one more alert of the incident."""
+        """For one more alert of the incident. With a `wait` it brings about no digest."""
         key, now = (briefing.thread_id, briefing.destination), self._round.now
         if self._is_pager(briefing):
             return Reason.SAME_INCIDENT
         due_at = next_digest(briefing, now)
         if due_at == now or self._begun.get(key, "") in (thread_bundle(briefing), run_bundle):
             return self.at_once(briefing, run_bundle)
-        if can_wait:
-            return Routing(thread_bundle(briefing), briefing.thread_id, now + _LONGEST_WAIT)
-        self.keep(briefing, told_at=due_at)
+        if wait:
+            self.keep(briefing, has_untold=briefing.told_at <= now)
+            return Routing(thread_bundle(briefing), briefing.thread_id, now + wait)
+        self.keep(briefing, told_at=due_at, has_untold=False)
         return Routing(thread_bundle(briefing), briefing.thread_id, due_at)
 
     def has_begun(self, briefing: Briefing) -> bool:
@@ -209,7 +219,9 @@ class Briefings:
         # A check that got worse is its run's news, whichever check leads the incident.
         if (was_told and run_bundle) or (listener and alert.id in (incident.root_id, thread_id)):
             return self.at_once(briefing, run_bundle)
-        return self.follow_up(briefing, run_bundle, self._restates(alert, thread_id))
+        wait = _LONGEST_WAIT if has_missed_the_digest(briefing, now) else None
+        is_no_news = self._restates(alert, thread_id)
+        return self.follow_up(briefing, run_bundle, _LONGEST_RESTATING if is_no_news else wait)
 
     def _restates(self, alert: Alert, told_id: int) -> bool:
         """A DAG fails with its task, and a failing job falls overdue. Neither is news."""

@@ -29,6 +29,7 @@ def _as_one(threads: Sequence[Briefing], incident_id: int) -> Briefing:
         audience=next(escalated, kept.audience),
         open_count=sum(it.open_count for it in threads),
         told_at=max(it.told_at for it in threads),
+        has_untold=any(it.has_untold for it in threads),
         escalate_at=min((it.escalate_at for it in threads if it.escalate_at), default=None),
     )
 

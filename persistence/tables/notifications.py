@@ -103,6 +103,7 @@ briefings = Table(
     Column("flapping_id", BigInteger),
     Column("promoted_at", Instant),
     Column("escalate_at", Instant),
+    Column("has_untold", Boolean, nullable=False, server_default="false"),
     Index("briefings_to_escalate", "escalate_at", postgresql_where=text("escalate_at IS NOT NULL")),
 )
 
