@@ -15,3 +15,4 @@ async def test_a_simulated_day_is_folded_by_its_true_causes(dsn):
     assert score.rooted_share >= 0.95
     assert score.folded_share <= 0.01
     assert score.traffic.opening_ratio > 1
+    assert 0 < score.bot_posts.top_level <= score.traffic.opening_messages

@@ -63,6 +63,7 @@ async def simulate(tocsin: Tocsin, seed: int, jobs: int = JOBS, step: int = STEP
     messages = await tocsin.messages()
     score.traffic = traffic.of_all(alerts, messages)
     score.planted_traffic = traffic.of_planted(truth, alerts, messages)
+    score.bot_posts = tocsin.bot_posts()
     return score
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from benchmarks.simulator import rates
 from benchmarks.simulator.faults import PLANTED, Kind
 from benchmarks.simulator.scoring import Score, Verdict
+from benchmarks.simulator.tocsin import BotPosts
 from benchmarks.simulator.traffic import Traffic
 from benchmarks.simulator.truth import Truth
 
@@ -20,16 +21,26 @@ def _rooted(name: str, verdicts: Sequence[Verdict]) -> str:
     return _share(name, sum(each.is_right for each in verdicts), len(verdicts))
 
 
+def _saving(name: str, messages: int, whole: int) -> str:
+    ratio = whole / max(1, messages)
+    return f"    {name:<42}{messages:>6,} for {whole:<6,}{ratio:>5.1f} times fewer"
+
+
 def _messages(title: str, traffic: Traffic, causes: int) -> Iterator[str]:
-    openings, events = traffic.openings, traffic.openings + traffic.endings
+    openings = traffic.openings
     yield f"  {title}"
-    for name, messages, whole in (
-        ("openings", traffic.opening_messages, openings),
-        ("openings and endings", len(traffic.messages), events),
-        ("openings, if each true cause had one", causes, openings),
-    ):
-        ratio = whole / max(1, messages)
-        yield f"    {name:<42}{messages:>6,} for {whole:<6,}{ratio:>5.1f} times fewer"
+    yield _saving("openings", traffic.opening_messages, openings)
+    yield _saving("openings and endings", len(traffic.messages), openings + traffic.endings)
+    yield _saving("openings, if each true cause had one", causes, openings)
+
+
+def _bot_posts(posts: BotPosts, openings: int) -> Iterator[str]:
+    yield "  Posts of a Slack bot"
+    yield _saving("new top-level messages", posts.top_level, openings)
+    yield _saving(
+        "with replies sent to the channel too", posts.top_level + posts.broadcast, openings
+    )
+    yield f"    {'other replies, endings included':<42}{posts.in_thread:>6,}"
 
 
 def summary(score: Score) -> Iterator[str]:
@@ -51,7 +62,8 @@ def summary(score: Score) -> Iterator[str]:
         yield _share(f"  {kind}", len(of_kind & folded), len(of_kind))
 
     seen = [fault.kind for fault, problems in score.truth.problems_of.items() if problems]
-    yield from _messages("Messages", score.traffic, sum(each is not Kind.CHRONIC for each in seen))
+    causes = sum(each is not Kind.CHRONIC for each in seen)
+    yield from _messages("Messages at a Slack webhook", score.traffic, causes)
     kinds = Counter(
         "+".join(sorted({each.kind for each in notices})) + (" (several)" * (len(notices) > 1))
         for notices in score.traffic.messages
@@ -59,6 +71,7 @@ def summary(score: Score) -> Iterator[str]:
     yield from (f"    {count:>5,} {kind}" for kind, count in kinds.most_common())
     planted = sum(each in PLANTED for each in seen)
     yield from _messages("Messages about planted faults alone", score.planted_traffic, planted)
+    yield from _bot_posts(score.bot_posts, score.traffic.openings)
     if score.unexplained:
         yield f"  Alerts that the world cannot explain: {sorted(score.unexplained)}"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from benchmarks.simulator import rates
 from benchmarks.simulator.faults import Fault
-from benchmarks.simulator.tocsin import Seen
+from benchmarks.simulator.tocsin import BotPosts, Seen
 from benchmarks.simulator.traffic import Traffic
 from benchmarks.simulator.truth import Problem, Subject, Truth
 
@@ -32,6 +32,7 @@ class Score:
     # Of all that opened on the scored day, and of only what the planted faults caused.
     traffic: Traffic = field(default_factory=Traffic)
     planted_traffic: Traffic = field(default_factory=Traffic)
+    bot_posts: BotPosts = field(default_factory=BotPosts)
 
     def read(
         self,

@@ -17,7 +17,7 @@ from benchmarks.simulator.truth import Subject
 from persistence.embedded.server import embedded_postgres
 from tests.harness import Clock, Server, running_server
 from tests.notifying import Notifying
-from tests.receivers import SlackWebhookReceiver
+from tests.receivers import SlackApiReceiver, SlackWebhookReceiver
 
 _SUBJECT = "id type entity { name } test { name }"
 _ALERT = f"{_SUBJECT} incident {{ id rootCause {{ id }} }}"
@@ -48,13 +48,22 @@ class Notice:
     alert_id: str | None
 
 
+@dataclass(frozen=True)
+class BotPosts:
+    top_level: int = 0
+    # Replies that also show in the channel, and those that stay in their thread.
+    broadcast: int = 0
+    in_thread: int = 0
+
+
 def _subject(alert: Any) -> Subject:
     return Subject(alert["type"], (alert["test"] or alert["entity"])["name"])
 
 
 class Tocsin:
-    def __init__(self, server: Server, slack: SlackWebhookReceiver) -> None:
-        self.server, self.admin, self.slack = server, server.admin, slack
+    def __init__(self, server: Server, slack: SlackWebhookReceiver, bot: SlackApiReceiver) -> None:
+        self.server, self.admin, self.slack, self.bot = server, server.admin, slack, bot
+        self._webhook_id = ""
         self._notifying = Notifying(server, None, None)
 
     async def ingest(self, items: Iterable[Item]) -> None:
@@ -62,7 +71,7 @@ class Tocsin:
             await self.admin.ingest(*batch)
 
     async def configure(self, estate: Estate) -> None:
-        """Sets the watches and severities, and adds the channel."""
+        """Sets the watches and severities, and adds both channels."""
         for job in estate.jobs:
             if job.is_watched:
                 watch = {"watchesOverdue": True, "cadenceSeconds": (job.period + job.grace) * 60}
@@ -73,11 +82,14 @@ class Tocsin:
                     entity_id = await self.admin.id_of(check.name)
                     await self.admin.do("entitySeveritySet", entityId=entity_id, severity="WARN")
         await self.add_channel()
+        bot = {"token": self.bot.token, "channel": self.bot.channel, "apiUrl": self.bot.url}
+        await self._notifying.channel("bot", {"slackBot": bot}, isDefault=True)
 
     async def add_channel(self) -> None:
         await self._notifying.settle()
         destination = {"slackWebhook": {"url": self.slack.url}}
-        await self._notifying.channel("people", destination, isDefault=True)
+        created = await self._notifying.channel("people", destination, isDefault=True)
+        self._webhook_id = created["channel"]["id"]
 
     @property
     def now(self) -> float:
@@ -90,9 +102,9 @@ class Tocsin:
     async def send_messages(self) -> None:
         """Until none comes, so that this step's are not merged into a digest with the next's."""
         for _ in range(_MOST_ROUNDS_OF_SENDS):
-            before = len(self.slack.accepted)
+            before = len(self.slack.accepted) + len(self.bot.accepted)
             await self._notifying.settle(seconds=_SECONDS_BETWEEN_SENDS)
-            if len(self.slack.accepted) == before:
+            if len(self.slack.accepted) + len(self.bot.accepted) == before:
                 return
 
     async def _all(self, listing: str, selection: str, wanted: str = "{}") -> list[Any]:
@@ -134,9 +146,9 @@ class Tocsin:
             await self.admin.do("alertResolve", id=alert["id"])
 
     async def messages(self) -> list[list[Notice]]:
-        """For each message that the channel got, the notices in it."""
-        found = defaultdict(list)
-        for each in await self._all("deliveries", "messageId kind status alert { id }"):
+        """For each message that the webhook got, the notices in it."""
+        found, wanted = defaultdict(list), f'{{channelIds: ["{self._webhook_id}"]}}'
+        for each in await self._all("deliveries", "messageId kind status alert { id }", wanted):
             if each["status"] == "DELIVERED":
                 alert_id = each["alert"] and each["alert"]["id"]
                 found[each["messageId"]].append(Notice(each["kind"], alert_id))
@@ -144,15 +156,22 @@ class Tocsin:
             raise RuntimeError(f"{len(found)} messages logged, {len(self.slack.accepted)} received")
         return list(found.values())
 
+    def bot_posts(self) -> BotPosts:
+        posts = [each for each in self.bot.accepted if each["method"] == "chat.postMessage"]
+        replies = [each for each in posts if "thread_ts" in each]
+        broadcast = sum(each["reply_broadcast"] for each in replies)
+        return BotPosts(len(posts) - len(replies), broadcast, len(replies) - broadcast)
+
 
 @asynccontextmanager
 async def on_database(dsn: str) -> AsyncIterator[Tocsin]:
     clock = Clock()
     async with (
         SlackWebhookReceiver(clock=lambda: clock().timestamp()) as slack,
+        SlackApiReceiver(clock=lambda: clock().timestamp()) as bot,
         running_server(dsn, clock, outbound_allow="127.0.0.1") as server,
     ):
-        yield Tocsin(server, slack)
+        yield Tocsin(server, slack, bot)
 
 
 @asynccontextmanager
