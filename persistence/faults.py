@@ -67,14 +67,13 @@ _LIVE = text(
 )
 _read_rows = msgspec.json.Decoder(list[FaultRow]).decode
 _BY_ID = Query(Fault, "SELECT * FROM faults WHERE id = ANY(:ids)")
-_OF_INCIDENTS = Query(
-    Fault,
-    """
+_MEMBERS = """
     SELECT * FROM faults WHERE incident_id = ANY(:ids) AND incident_id <> id
     UNION ALL
     SELECT * FROM faults WHERE id = ANY(:ids) AND incident_id = id
-    """,
-)
+"""
+_OF_INCIDENTS = Query(Fault, _MEMBERS)
+_ENDED_IN = Query(Fault, f"SELECT * FROM ({_MEMBERS}) AS members WHERE ended_at IS NOT NULL")
 _EARLIER = Query(
     Fault,
     """
@@ -182,6 +181,10 @@ async def by_id(sql: Sql, ids: Collection[int]) -> list[Fault]:
 
 async def of_incidents(sql: Sql, ids: Collection[int]) -> list[Fault]:
     return await _OF_INCIDENTS.all(sql, ids=list(ids)) if ids else []
+
+
+async def ended_in(sql: Sql, incident_ids: Collection[int]) -> list[Fault]:
+    return await _ENDED_IN.all(sql, ids=list(incident_ids)) if incident_ids else []
 
 
 async def earlier(sql: Sql, faults: Sequence[Fault], limit: int) -> list[Fault]:

@@ -37,3 +37,14 @@ def test_a_fault_is_the_same_at_every_age_until_it_is_forgotten():
     assert (faults.on(7), faults.following(1)) == ([ended, apart], [])
     faults.apply([], START + 6 * DAY)
     assert (faults.on(7), faults.get(1)) == ([apart], None)
+
+
+async def test_a_merge_takes_along_an_alert_that_memory_has_forgotten(estate):
+    await estate.fail("extract", "clean", "other")
+    await estate.succeed("clean")
+    await estate.settle(days=3)
+    await estate.fail("export")
+    faults = estate.server.service.store.mirror.faults
+    assert sum(len(faults.on(each)) for each in faults.entities_since(START.date())) == 3
+    merged = await estate.merge("other", "extract")
+    assert (merged["alertCount"], await estate.incident_id("clean")) == (4, merged["id"])

@@ -130,7 +130,8 @@ class Grouping:
             for each in self._incidents.values()
             if each.merged_into_id and not self._is_new(each.id)
         }
-        for fault in await stored_faults.of_incidents(change.sql, merged):
+        # Only one that has ended can have been forgotten.
+        for fault in await stored_faults.ended_in(change.sql, merged):
             if faults.get(fault.id) is None:
                 self._move([fault], merged[fault.incident_id])
         await incidents.follow_merges(change.sql, merged)
