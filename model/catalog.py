@@ -207,6 +207,8 @@ class Entity(Record, frozen=True):
         if len(self.declarations) == 1 and not assigned:
             only: Ids = getattr(self.declarations[0], attribute)
             return only
+        if not (self.declarations or assigned):
+            return ()
         return _merged([assigned, *(getattr(each, attribute) for each in self.declarations)])
 
     @property

@@ -103,6 +103,7 @@ class Heads:
                     head.is_flapping or (head.is_held and not run.is_failure)
                 ):
                     tracking.settle(job.id, run.type, run.is_failure)
+                tracking.note_head(run, leader)
                 self._reconcile(fresh, StatusReason.RECOVERED, is_history)
                 self._note_result(job, run, leader)
         elif run.status is not leader.status:

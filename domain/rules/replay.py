@@ -10,7 +10,7 @@ from domain.access.session import Viewer
 from domain.access.visibility import restricted_namespaces
 from domain.activity.wording import is_visible
 from domain.notifications.audiences import Audiences
-from domain.notifications.briefings import next_digest
+from domain.notifications.briefings import has_missed_the_digest, next_digest
 from domain.notifications.verdicts import Circumstances, judge
 from domain.rules import schedules
 from domain.rules.destinations import (
@@ -114,6 +114,7 @@ class Replay:
             return at
         is_worse = severity.rank > before.severity.rank
         is_quiet = kind is ChannelKind.PAGERDUTY or before.told_at == at
+        is_quiet = is_quiet or has_missed_the_digest(before, at)
         due_at = at if is_worse else before.told_at if is_quiet else next_digest(before, at)
         self._briefings[key] = replace(
             before,
