@@ -82,6 +82,8 @@ async def _walk(sql: Sql, criteria: Criteria, wanted: Slice, steps: int | None) 
 
 
 async def page(sql: Sql, criteria: Criteria, wanted: Slice, plan: Plan) -> list[Alert]:
+    if plan.entity_ids is not None and not plan.entity_ids:
+        return []
     if plan.steps != 0:
         found = await _walk(sql, criteria, wanted, plan.steps)
         if plan.steps is None or len(found) == wanted.limit - wanted.skip:

@@ -157,7 +157,8 @@ async def test_every_row_comes_back_and_the_key_only_if_asked_for(
     assert list(elsewhere.iterdir()) == []
     before, after = await rows_in(dsn), await rows_in(empty)
     differing = {name for name in before if before[name] != after[name]}
-    assert (differing, "☃" in str(after)) == ({"log_end", "router", "preferences"}, True)
+    assert differing == {"log_end", "router", "preferences", "audit_entries"}
+    assert ("☃" in str(after), "tocsin restore" in str(after["audit_entries"])) == (True, True)
 
     await back_up(settings_for(dsn), with_key := tmp_path / "with-key.zip", True)
     another = await postgres.create("template1")
