@@ -93,20 +93,28 @@ def _order(subscribers: Sequence[Subscriber]) -> Iterator[str]:
 
 def _messages(receiver: Receiver, alerts: Mapping[str, Json]) -> Iterator[str]:
     arrived = defaultdict(list)
-    for alert_id, kind in dict.fromkeys((each.alert_id, each.type) for each in receiver.taken):
-        arrived[alert_id].append(kind)
+    for message in dict.fromkeys(receiver.taken):
+        if message.type in ("alert.opened", "alert.recovered"):
+            arrived[message.alert_id].append(message.type)
     for alert_id, alert in alerts.items():
         due = ["alert.opened"] + ["alert.recovered"] * (alert["status"] == _RECOVERED)
         if arrived[alert_id] != due:
             yield f"{receiver.name} has {arrived[alert_id]} of {alert_id}, and {due} are due"
 
 
+def _other_messages(receivers: Sequence[Receiver], queued_count: int) -> Iterator[str]:
+    """Of promotions and the like, only Tocsin's outbox says how many are due."""
+    count = len({each.message_id for receiver in receivers for each in receiver.taken})
+    if count != queued_count:
+        yield f"{count} messages have arrived, and {queued_count} were queued"
+
+
 def _repeats(receiver: Receiver) -> Iterator[str]:
     ids, meanings = defaultdict(set), defaultdict(set)
-    for message_id, kind, alert_id in receiver.attempts:
-        meanings[message_id].add((kind, alert_id))
-        if alert_id:
-            ids[kind, alert_id].add(message_id)
+    for attempt in receiver.attempts:
+        meaning = (attempt.type, attempt.alert_id, attempt.timestamp)
+        meanings[attempt.message_id].add(meaning)
+        ids[meaning].add(attempt.message_id)
     for what, found in (*ids.items(), *meanings.items()):
         if len(found) > 1:
             yield f"{receiver.name} got {what} as {sorted(found)}"
@@ -137,6 +145,7 @@ async def breaches(scene: Scene) -> dict[str, list[str]]:
         if subscriber.alerts != fresh[key]:
             lists.append(f"The list of '{subscriber.name}' differs")
     alerts = fresh["{}"]
+    ((queued_count,),) = await scene.stack.postgres.fetch("SELECT count(*) FROM deliveries")
     return {
         STORED: [*_storage(scene, stored), *_alerts(histories, alerts)],
         LISTS: lists,
@@ -144,7 +153,10 @@ async def breaches(scene: Scene) -> dict[str, list[str]]:
             *(each for one in scene.subscribers for each in _events(one, histories)),
             *_order(scene.subscribers),
         ],
-        MESSAGES: [each for one in scene.receivers for each in _messages(one, alerts)],
+        MESSAGES: [
+            *(each for one in scene.receivers for each in _messages(one, alerts)),
+            *_other_messages(scene.receivers, queued_count),
+        ],
         REPEATS: [each for one in scene.receivers for each in _repeats(one)],
         STAYS_UP: [*_failures(scene)],
     }

@@ -1,12 +1,12 @@
 """The faults, and a seeded schedule of them. Those on different targets overlap."""
 
 import asyncio
+import itertools
 import random
 import signal
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 from benchmarks.faults.receivers import Receiver
@@ -17,8 +17,8 @@ from benchmarks.faults.subscribers import Subscriber
 _CUT = """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"""
 _LISTENING = " AND (query ILIKE '%pg_notify%' OR query ILIKE 'LISTEN%')"
-# The share of faults that outlast a timeout.
-_LONG_SHARE = 0.15
+# Of each kind, one in so many outlasts a timeout.
+_LONG_ONE_IN = 5
 
 
 async def _kill(process: Process, seconds: float) -> None:
@@ -73,6 +73,7 @@ class Fault(NamedTuple):
     kind: Kind
     target: object
     after_seconds: float
+    into_request_seconds: float
     lasts_seconds: float
 
 
@@ -97,21 +98,27 @@ def schedule(scene: Scene, seed: int, count: int, is_brief: bool) -> list[Fault]
     dice, kinds, scale = random.Random(seed), _kinds(scene), 0.25 if is_brief else 1
 
     def faults() -> Iterator[Fault]:
-        while True:
+        for deal in itertools.count():
             for kind in dice.sample(kinds, len(kinds)):
                 lasts = dice.uniform(1, 3) * scale
-                if dice.random() < _LONG_SHARE and not is_brief:
+                if (deal + kinds.index(kind)) % _LONG_ONE_IN == 0 and not is_brief:
                     lasts = kind.long_seconds or lasts
-                yield Fault(kind, dice.choice(kind.targets), dice.uniform(0.2, 2) * scale, lasts)
+                after, into_request = dice.uniform(0.2, 2) * scale, dice.uniform(0, 0.01)
+                yield Fault(kind, dice.choice(kind.targets), after, into_request, lasts)
 
-    return list(islice(faults(), count))
+    return list(itertools.islice(faults(), count))
+
+
+async def _next(happening: asyncio.Event) -> None:
+    happening.clear()
+    await asyncio.wait_for(happening.wait(), 300)
 
 
 async def inject(scene: Scene, faults: Sequence[Fault], on_each: Callable[[Fault], None]) -> None:
     """Returns when all are over.
 
     A fault waits for the last one on its own target, and for reports to flow: it would find
-    nothing to harm in a system that is already at a standstill.
+    nothing to harm in a system that is already at a standstill. It then strikes during a request.
     """
     in_use: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -122,7 +129,9 @@ async def inject(scene: Scene, faults: Sequence[Fault], on_each: Callable[[Fault
     async with asyncio.TaskGroup() as under_way:
         for fault in faults:
             await in_use[fault.target].acquire()
-            await scene.producers.next_acknowledgement()
+            await _next(scene.producers.was_acknowledged)
             await asyncio.sleep(fault.after_seconds)
+            await _next(scene.producers.was_sent)
+            await asyncio.sleep(fault.into_request_seconds)
             on_each(fault)
             under_way.create_task(cause(fault))

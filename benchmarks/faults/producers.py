@@ -39,14 +39,10 @@ class Producers:
         # By HTTP status. 0 stands for no answer.
         self.replies: Counter[int] = Counter()
         self.is_producing = True
+        self.was_sent, self.was_acknowledged = asyncio.Event(), asyncio.Event()
         self._stack = stack
         self._dice = random.Random(seed)
         self._numbers = itertools.count()
-        self._was_acknowledged = asyncio.Event()
-
-    async def next_acknowledgement(self) -> None:
-        self._was_acknowledged.clear()
-        await asyncio.wait_for(self._was_acknowledged.wait(), 300)
 
     async def declare_jobs(self, count: int) -> list[str]:
         """In short chains, so that their failures fold into incidents."""
@@ -75,6 +71,7 @@ class Producers:
 
     async def _send(self, reports: Sequence[Report]) -> bool:
         server, status = await self._stack.any_replica(self._dice), 0
+        self.was_sent.set()
         try:
             async with server.http.post(
                 f"{server.url}/ingestion/entities",
@@ -88,7 +85,7 @@ class Producers:
             pass
         self.replies[status] += 1
         if status == 200:
-            self._was_acknowledged.set()
+            self.was_acknowledged.set()
         for report in reports:
             report.is_acknowledged = status == 200
         return status == 200

@@ -23,6 +23,7 @@ class Attempt(NamedTuple):
     message_id: str
     type: str
     alert_id: str | None
+    timestamp: str
 
 
 class Receiver:
@@ -40,8 +41,8 @@ class Receiver:
             body = msgspec.json.decode(await request.read())
         except ConnectionError:
             return web.Response(status=400)
-        alert = body["data"]["alert"]
-        attempt = Attempt(request.headers["webhook-id"], body["type"], alert and alert["id"])
+        alert_id = (body["data"]["alert"] or {}).get("id")
+        attempt = Attempt(request.headers["webhook-id"], body["type"], alert_id, body["timestamp"])
         self.attempts.append(attempt)
         await self.is_answering.wait()
         await asyncio.sleep(_REPLY_SECONDS)
