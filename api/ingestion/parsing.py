@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 import msgspec
 
 from api.bodies import storable_json
-from model.errors import Invalid
+from model.errors import Invalid, LimitExceeded
 from model.reports import Problem
 from model.text import MAX_NAME, clean
 
 MAX_NESTING = 64
+MAX_ITEMS = 250_000
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -44,6 +45,8 @@ def read_items(
 ) -> tuple[list[T], tuple[Problem, ...]]:
     if not raws:
         raise Invalid(f"`{key}` is missing or empty.")
+    if len(raws) > MAX_ITEMS:
+        raise LimitExceeded(f"`{key}` has over {MAX_ITEMS:,} items. Send them in smaller batches.")
     read, problems = [], []
     for n, raw in enumerate(raws):
         place = f"{key}[{n}]"

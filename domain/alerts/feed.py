@@ -5,7 +5,8 @@ taken the last frame. So a slow client costs no memory, and one that falls too f
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from time import monotonic
 
 from msgspec.structs import replace
@@ -18,9 +19,11 @@ from domain.state.store import Store
 from model.access import Token
 from model.alerts import AlertCounts, AlertFilter, AlertView
 from model.feed import AlertEventBatch, EventCursor
+from model.turns import Busy, Places
 from persistence import log
 
 MOST_EVENTS_BEHIND = 100_000
+MOST_SUBSCRIPTIONS, MOST_OF_ONE_TOKEN = 25_000, 10_000
 _EVENTS_PER_FRAME = 1_000
 # Requests get a turn after this many subscribers have had theirs.
 _WOKEN_AT_ONCE = 100
@@ -36,7 +39,17 @@ class Feed:
         self._waiting: dict[asyncio.Future[int], tuple[Mirror, int]] = {}
         self._stretches: dict[tuple[Mirror, int, int], Stretch] = {}
         self._is_due = asyncio.Event()
+        self.subscriptions = Places(MOST_SUBSCRIPTIONS, MOST_OF_ONE_TOKEN)
         store.on_advance.append(self._is_due.set)
+
+    @contextmanager
+    def _place_for(self, session: Session) -> Iterator[None]:
+        if not self.subscriptions.try_take(session.secret_hash):
+            raise Busy("subscriptions")
+        try:
+            yield
+        finally:
+            self.subscriptions.give_back(session.secret_hash)
 
     async def run_once(self) -> None:
         """Wake all who are behind. They read to the same place, so that they share frames."""
@@ -97,38 +110,45 @@ class Feed:
         read: Callable[[Follower, Stretch], Awaitable[Frame]] | None = None,
     ) -> AsyncGenerator[AlertEventBatch]:
         """`read` makes frames of something other than the alerts' own events."""
-        follower = Follower(session, view, wanted)
-        is_reset = after is not None and not await self._resume(follower, after)
-        end = follower.mirror.end.position
-        # The first batch comes at once, even when it is empty.
-        send_by: float | None = 0.0
-        while True:
-            frame = Frame((), {})
-            if follower.mirror is not self._store.mirror:
-                left_at, follower = follower.cursor, Follower(session, view, wanted)
-                is_reset, end = not await self._resume(follower, left_at), 0
-            position = follower.cursor.position
-            is_reset |= not follower.refresh() or end - position > MOST_EVENTS_BEHIND
-            if not is_reset and end > position:
-                last = min(end, position + _EVENTS_PER_FRAME)
-                stretch = await self._stretch(follower.mirror, position + 1, last)
-                # Reading from the database takes time, in which access may have changed.
-                is_reset = stretch is None or not follower.refresh()
-                if stretch and not is_reset:
-                    frame = (
-                        await read(follower, stretch)
-                        if read
-                        else stretch.frame_for(follower.criteria)
+        with self._place_for(session):
+            follower = Follower(session, view, wanted)
+            is_reset = after is not None and not await self._resume(follower, after)
+            end = follower.mirror.end.position
+            # The first batch comes at once, even when it is empty.
+            send_by: float | None = 0.0
+            while True:
+                frame = Frame((), {})
+                if follower.mirror is not self._store.mirror:
+                    left_at, follower = follower.cursor, Follower(session, view, wanted)
+                    is_reset, end = not await self._resume(follower, left_at), 0
+                position = follower.cursor.position
+                is_reset |= not follower.refresh() or end - position > MOST_EVENTS_BEHIND
+                if not is_reset and end > position:
+                    last = min(end, position + _EVENTS_PER_FRAME)
+                    stretch = await self._stretch(follower.mirror, position + 1, last)
+                    # Reading from the database takes time, in which access may have changed.
+                    is_reset = stretch is None or not follower.refresh()
+                    if stretch and not is_reset:
+                        frame = (
+                            await read(follower, stretch)
+                            if read
+                            else stretch.frame_for(follower.criteria)
+                        )
+                        follower.pass_over(stretch)
+                        send_by = (
+                            monotonic() + _CURSOR_DELAY_SECONDS if send_by is None else send_by
+                        )
+                if is_reset:
+                    follower.skip_to_end()
+                if is_reset or frame.events or (send_by is not None and send_by <= monotonic()):
+                    yield AlertEventBatch(
+                        str(follower.cursor), is_reset, *frame, follower.sight.barred
                     )
-                    follower.pass_over(stretch)
-                    send_by = monotonic() + _CURSOR_DELAY_SECONDS if send_by is None else send_by
-            if is_reset:
-                follower.skip_to_end()
-            if is_reset or frame.events or (send_by is not None and send_by <= monotonic()):
-                yield AlertEventBatch(str(follower.cursor), is_reset, *frame, follower.sight.barred)
-                is_reset, send_by = False, None
-            limit = None if send_by is None else send_by - monotonic()
-            end = await self._wait(follower.mirror, follower.cursor.position, follower.token, limit)
+                    is_reset, send_by = False, None
+                limit = None if send_by is None else send_by - monotonic()
+                end = await self._wait(
+                    follower.mirror, follower.cursor.position, follower.token, limit
+                )
 
     async def _resume(self, follower: Follower, cursor: EventCursor) -> bool:
         mirror = follower.mirror
@@ -140,17 +160,18 @@ class Feed:
     async def counts(
         self, session: Session, count: Callable[[Viewer], Awaitable[AlertCounts]], is_queried: bool
     ) -> AsyncGenerator[AlertCounts]:
-        sent = None
-        while True:
-            mirror, viewer = self._store.mirror, session.viewer()
-            position = mirror.end.position
-            counts = await count(viewer)
-            if counts != sent:
-                yield (sent := counts)
-            await asyncio.sleep(
-                _QUERIED_COUNT_SPACING_SECONDS if is_queried else _COUNT_SPACING_SECONDS
-            )
-            await self._wait(mirror, position, viewer.token, None)
+        with self._place_for(session):
+            sent = None
+            while True:
+                mirror, viewer = self._store.mirror, session.viewer()
+                position = mirror.end.position
+                counts = await count(viewer)
+                if counts != sent:
+                    yield (sent := counts)
+                await asyncio.sleep(
+                    _QUERIED_COUNT_SPACING_SECONDS if is_queried else _COUNT_SPACING_SECONDS
+                )
+                await self._wait(mirror, position, viewer.token, None)
 
 
 def _wake(turn: asyncio.Future[int], end: int) -> None:

@@ -1,7 +1,7 @@
 """The line in which producers take turns.
 
-A request has one slice in the line at a time, so a large one cannot crowd out the rest. Slices that
-wait together share a commit.
+A request has one slice in the line at a time, and tokens are served in rotation, so neither a large
+request nor a flood of them crowds out the rest. Slices that wait together share a commit.
 """
 
 import asyncio
@@ -17,6 +17,7 @@ from domain.catalog.unifying import merge_named_together
 from domain.ingestion.outcomes import net
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut, is_quick_to_cut
 from domain.ingestion.storing import store_slices
+from domain.ingestion.threads import in_a_thread
 from domain.quality.source_health import record_refusal
 from domain.state.records import Records
 from domain.state.store import Store
@@ -25,6 +26,7 @@ from model.environments import PRODUCTION, Environment, in_environment, unless_p
 from model.errors import Forbidden, Unauthenticated, Unavailable
 from model.paging import BigInteger, Instant, Page, PageRequest
 from model.reports import Batch, IngestionProblem, Problem, Receipt
+from model.turns import Busy
 from model.values import END_OF_TIME
 from persistence import problems
 
@@ -39,6 +41,25 @@ class _Turn(NamedTuple):
     part: Slice
     deadline: float
     outcome: asyncio.Future[list[Problem]]
+
+
+class _Line:
+    def __init__(self) -> None:
+        self._of_token: dict[str, deque[_Turn]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._of_token)
+
+    def join(self, turn: _Turn, is_repeated: bool = False) -> None:
+        waiting = self._of_token.setdefault(turn.secret_hash, deque())
+        waiting.insert(0 if is_repeated else len(waiting), turn)
+
+    def next(self) -> _Turn:
+        token = next(iter(self._of_token))
+        waiting = self._of_token.pop(token)
+        if len(waiting) > 1:
+            self._of_token[token] = waiting
+        return waiting.popleft()
 
 
 def _refusal_as_polled(
@@ -60,8 +81,10 @@ def _refusal_as_polled(
 class Intake:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._line: deque[_Turn] = deque()
+        self._line = _Line()
         self._has_work = asyncio.Event()
+        # Requests whose slices are in the line, or being stored.
+        self.waiting_count = 0
 
     async def authenticate(self, session: Session) -> None:
         """A producer that is turned away is a data source that Tocsin no longer hears."""
@@ -81,8 +104,8 @@ class Intake:
         token = await self.admit(session)
         if batch.source_oddrn and not may_write_to(token, batch.source_oddrn):
             raise Forbidden(f"This token may not write to the data source {batch.source_oddrn}.")
-        if len(self._line) >= _LONGEST_LINE:
-            raise Unavailable("Too many reports are waiting. Try again shortly.")
+        if self.waiting_count >= _LONGEST_LINE:
+            raise Busy("reports")
         records = self._store.mirror.records
         environment = token.environment or batch.environment or PRODUCTION
         if refusal := _refusal_as_polled(records, token, batch, unless_production(environment)):
@@ -91,7 +114,7 @@ class Intake:
             await self._store_slices(session, cut(noted, None, records.entities.find))
             raise Forbidden(refusal.message)
         cutting = partial(cut, batch, unless_production(environment), records.entities.find)
-        slices = cutting() if is_quick_to_cut(batch) else await asyncio.to_thread(cutting)
+        slices = cutting() if is_quick_to_cut(batch) else await in_a_thread(cutting)
         patches = (each for part in slices for each in part.patches)
         await merge_named_together(session, patches, slices[0].environment)
         refused = await self._store_slices(session, slices)
@@ -108,16 +131,20 @@ class Intake:
         for part in slices:
             outcome = asyncio.get_running_loop().create_future()
             deadline = monotonic() + _PATIENCE_SECONDS
-            self._line.append(_Turn(session.secret_hash, part, deadline, outcome))
+            self._line.join(_Turn(session.secret_hash, part, deadline, outcome))
             self._has_work.set()
-            refused += await outcome
+            self.waiting_count += 1
+            try:
+                refused += await outcome
+            finally:
+                self.waiting_count -= 1
         return refused
 
     async def run_once(self) -> None:
         await self._has_work.wait()
         turns, weight = [], 0.0
         while self._line and weight < SLICE_WEIGHT:
-            turns.append(self._line.popleft())
+            turns.append(self._line.next())
             weight += turns[-1].part.weight or 1
         if not self._line:
             self._has_work.clear()
@@ -131,7 +158,7 @@ class Intake:
         except Unavailable as fault:
             for turn in reversed(turns):
                 if monotonic() < turn.deadline:
-                    self._line.appendleft(turn)
+                    self._line.join(turn, is_repeated=True)
                     self._has_work.set()
                 elif not turn.outcome.done():
                     turn.outcome.set_exception(fault)
