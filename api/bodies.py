@@ -17,7 +17,6 @@ from model.turns import CALLER, Places, Turns
 
 MAX_BODY_BYTES = 64 * 2**20
 MAX_VALUES = 4_000_000
-BODY_SECONDS = 120.0
 _LARGE_BYTES = 64 * 2**10
 # In bytes. Beside two of the largest there is room for usual ones. One that waits is not read on.
 LARGE_BODIES = Turns(
@@ -81,16 +80,12 @@ class _Room:
 
 async def _receive(request: Request, limit: int, room: _Room, room_needed: int) -> bytearray:
     body = bytearray()
-    try:
-        async with asyncio.timeout(BODY_SECONDS):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > limit:
-                    raise _too_large(limit)
-                if len(body) > _LARGE_BYTES:
-                    await room.take(room_needed)
-    except TimeoutError:
-        raise Invalid(f"The body did not arrive within {BODY_SECONDS:g} seconds.") from None
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise _too_large(limit)
+        if len(body) > _LARGE_BYTES:
+            await room.take(room_needed)
     return body
 
 

@@ -4,8 +4,7 @@ import asyncio
 
 import pytest
 
-from api import bodies
-from api.heads import MAX_HEAD_BYTES
+from api import bodies, connections
 from api.ingestion import parsing
 from benchmarks.faults import limits
 from schema.execution.limits import MAX_ALIASES
@@ -23,7 +22,7 @@ async def raw_reply(server, request):
 
 
 async def test_a_request_is_limited_in_headers_time_values_and_items(server, admin, monkeypatch):
-    endless = b"GET /healthz HTTP/1.1\r\nHost: a\r\nX-Long: " + b"a" * MAX_HEAD_BYTES
+    endless = b"GET /healthz HTTP/1.1\r\nHost: a\r\nX-Long: " + b"a" * connections.MAX_HEAD_BYTES
     assert b"The headers are over" in await raw_reply(server, endless)
 
     monkeypatch.setattr(parsing, "MAX_ITEMS", 2)
@@ -34,10 +33,17 @@ async def test_a_request_is_limited_in_headers_time_values_and_items(server, adm
     reply = await admin.send(odd.table("a", [f"c{n}" for n in range(20)]))
     assert (reply.status_code, "over 100 values" in reply.text) == (413, True)
 
-    monkeypatch.setattr(bodies, "BODY_SECONDS", 0.05)
+    monkeypatch.setattr(connections, "ARRIVAL_SECONDS", 0.3)
+    assert await raw_reply(server, b"GET /healthz HT") == b""
     head = f"POST /graphql HTTP/1.1\r\nAuthorization: Bearer {ADMIN_TOKEN}\r\nHost: a\r\n"
     unfinished = f"{head}Content-Type: application/json\r\nContent-Length: 9\r\n\r\n{{"
-    assert (await raw_reply(server, unfinished.encode())).startswith(b"HTTP/1.1 400")
+    assert b"did not arrive" in await raw_reply(server, unfinished.encode())
+    async with admin.subscribe() as events:
+        await events.next()
+        await raw_reply(server, b"")
+        monkeypatch.undo()
+        await admin.ingest(odd.run("load", "FAILED", 0))
+        assert len(await events.events(1)) == 1
 
 
 async def test_aliases_variables_and_frames_count_against_an_operation(admin):

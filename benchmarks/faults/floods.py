@@ -1,4 +1,7 @@
-"""One caller floods a server and ignores Retry-After, while another reports and queries."""
+"""One caller floods a server and ignores Retry-After, while another reports and queries.
+
+Waits are given in the server's CPU time. That is how long they are when it has a core to itself.
+"""
 
 import asyncio
 import itertools
@@ -50,14 +53,16 @@ def _floods() -> list[Flood]:
 
 
 class _Replies:
-    def __init__(self, server: Server, token: str) -> None:
+    def __init__(self, server: Server, token: str, meter: Meter) -> None:
+        self._clock = meter.cpu_seconds
         self.seconds: defaultdict[int, list[float]] = defaultdict(list)
         self._server, self._headers = server, headers(token)
 
     async def ask_until(
         self, end: float, path: str, body: Callable[[], bytes], pause: float
     ) -> None:
-        while (began := time.monotonic()) < end:
+        while time.monotonic() < end:
+            began = self._clock()
             async with self._server.http.post(
                 self._server.url + path,
                 data=body(),
@@ -67,7 +72,7 @@ class _Replies:
                 content = await reply.read()
             if reply.status == 200 and b'"errors":' in content:
                 raise RuntimeError(content[:500])
-            self.seconds[reply.status].append(time.monotonic() - began)
+            self.seconds[reply.status].append(self._clock() - began)
             await asyncio.sleep(pause)
 
     def __str__(self) -> str:
@@ -84,8 +89,9 @@ async def _flood(flood: Flood, seconds: float) -> Counter[int]:
         await server.post(_ENTITIES, _failures(1_000))
         user_id = (await server.query(_USER))["userCreate"]["user"]["id"]
         secret = (await server.query(_TOKEN, id=user_id))["userTokenCreate"]["secret"]
-        noisy, reports, pages = (_Replies(server, it) for it in (secret, ADMIN_TOKEN, ADMIN_TOKEN))
         meter, end = Meter(server), time.monotonic() + seconds
+        tokens = (secret, ADMIN_TOKEN, ADMIN_TOKEN)
+        noisy, reports, pages = (_Replies(server, token, meter) for token in tokens)
         await asyncio.gather(
             reports.ask_until(end, _ENTITIES, _failures, 0.1),
             pages.ask_until(end, _GRAPHQL, lambda: _PAGE, 0.1),

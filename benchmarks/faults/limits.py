@@ -7,6 +7,7 @@ import gzip
 import io
 import resource
 import tempfile
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -164,11 +165,12 @@ class Meter:
         self._proc = Path(f"/proc/{server.pid}")
         # This sets the peak back to the present.
         (self._proc / "clear_refs").write_text("5")
-        self._megabytes, self._cpu_seconds = server.megabytes(), server._cpu_seconds()
-        self._server = server
+        # What clock_getcpuclockid gives on Linux. /proc counts only in hundredths of a second.
+        self._clock = ~server.pid << 3 | 2
+        self._megabytes, self._began = server.megabytes(), time.clock_gettime(self._clock)
 
     def cpu_seconds(self) -> float:
-        return self._server._cpu_seconds() - self._cpu_seconds
+        return time.clock_gettime(self._clock) - self._began
 
     def megabytes(self) -> float:
         peak = (self._proc / "status").read_text().partition("VmHWM:")[2].split()[0]
@@ -196,7 +198,7 @@ async def measure() -> bool:
             for trial in trials:
                 outcomes.append(outcome := await attempt(server, trial))
                 print(
-                    f"{trial.name:<48}{outcome.cpu_seconds:>8.2f} s of CPU"
+                    f"{trial.name:<48}{outcome.cpu_seconds:>8.3f} s of CPU"
                     f"{outcome.megabytes:>+8.0f} MB  {'' if outcome.is_as_due else outcome.reply}",
                     flush=True,
                 )
