@@ -1,10 +1,12 @@
 """The limits of one request. The last test tries each under a cap on memory and time."""
 
 import asyncio
+import gc
+import weakref
 
 import pytest
 
-from api import bodies, connections
+from api import bodies, connections, garbage
 from api.ingestion import parsing
 from benchmarks.faults import limits
 from schema.execution.limits import MAX_ALIASES
@@ -62,6 +64,18 @@ async def test_aliases_variables_and_frames_count_against_an_operation(admin):
     body = {"query": f"subscription {{ alertEvents {{ events {{ {bulky} }} }} }}"}
     request = admin.post("/graphql", json=body, headers={"Accept": "text/event-stream"})
     assert "LIMIT_EXCEEDED" in (await asyncio.wait_for(request, 30)).text
+
+
+async def test_old_garbage_is_collected_however_little_is_allocated(monkeypatch):
+    monkeypatch.setattr(garbage, "LEAST_PAUSE_SECONDS", 0)
+    cycle, is_gone = asyncio.Event(), asyncio.Event()
+    cycle.itself = cycle
+    weakref.finalize(cycle, is_gone.set)
+    gc.collect(1)
+    del cycle
+    collecting = asyncio.create_task(garbage.collect_for_ever())
+    await asyncio.wait_for(is_gone.wait(), 30)
+    collecting.cancel()
 
 
 @pytest.mark.heavy

@@ -13,7 +13,7 @@ from benchmarks.faults.scene import Scene, staged
 from benchmarks.faults.subscribers import over_a_socket
 from benchmarks.server import ADMIN_TOKEN, Server, headers
 
-_JOBS, _PRODUCERS = 2_000, 2
+_JOBS, _PRODUCERS = 2_000, 4
 _SAMPLES, _QUARTERS = 120, 4
 _CONNECTIONS = "SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend'"
 _PAGE = """{
@@ -89,7 +89,7 @@ async def measure(seed: int, minutes: float, logs: Path | None) -> bool:
         async with asyncio.TaskGroup() as load:
             for n in range(_PRODUCERS):
                 load.create_task(producers.with_retries(jobs[n::_PRODUCERS], 8, 0.25, 0.05))
-            for work, pause in ((_page, 0.3), (_visit, 0.5), (_export, 10)):
+            for work, pause in ((_page, 0.15), (_visit, 0.25), (_export, 10)):
                 load.create_task(_repeat(scene, work, pause))
             series = await _sample(scene, minutes * 60)
             producers.is_producing = False
