@@ -51,6 +51,10 @@ def _caller_and_accept(scope: Scope) -> tuple[Hashable, bytes]:
     return caller or (scope.get("client") or ("",))[0], headers.get(b"accept", b"")
 
 
+def _names_a_stream(media_types: bytes) -> bool:
+    return b"event-stream" in media_types or b"multipart/" in media_types
+
+
 class Door:
     def __init__(self, app: ASGIApp, store: Store) -> None:
         self._app = app
@@ -69,9 +73,8 @@ class Door:
         if path in _PROBES:
             return await self._app(scope, receive, send)
         caller, accept = _caller_and_accept(scope)
-        if scope["type"] == "websocket" or (
-            path == "/graphql" and (b"event-stream" in accept or b"multipart/" in accept)
-        ):
+        may_stream = path == "/graphql" and _names_a_stream(accept)
+        if scope["type"] == "websocket" or (may_stream and b"json" not in accept):
             return await self._serve_socket(scope, receive, send)
         if path.startswith(_REPORT_PATHS):
             lane = REPORTS
@@ -83,6 +86,8 @@ class Door:
         if places is None:
             return await self._refuse(lane.what, scope, receive, send)
         CALLER.set(caller)
+        if may_stream:
+            return await self._serve_either(places, caller, scope, receive, send)
         self._requests += 1
         try:
             if lane is EXPORTS:
@@ -111,6 +116,30 @@ class Door:
             return await self._app(scope, receive, send)
         finally:
             self._sockets -= 1
+
+    async def _serve_either(
+        self, places: Places, caller: Hashable, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        """urql accepts a stream for every query. It is a request until its reply turns out one."""
+        is_request = True
+
+        async def send_and_look(message: Message) -> None:
+            nonlocal is_request
+            if _names_a_stream(dict(message.get("headers", ())).get(b"content-type", b"")):
+                is_request = False
+                self._requests, self._sockets = self._requests - 1, self._sockets + 1
+                places.give_back(caller)
+            await send(message)
+
+        self._requests += 1
+        try:
+            await self._app(scope, receive, send_and_look)
+        finally:
+            if is_request:
+                self._requests -= 1
+                places.give_back(caller)
+            else:
+                self._sockets -= 1
 
     async def _serve_export(self, scope: Scope, receive: Receive, send: Send) -> None:
         """A client that stops reading must not keep its place. Its reply is left unfinished."""

@@ -162,6 +162,22 @@ async def test_sockets_and_subscriptions_are_limited_and_given_back(start_server
         assert (await again.next())["events"] == []
 
 
+async def test_a_client_that_accepts_both_counts_as_a_query_until_it_gets_a_stream(
+    start_server, monkeypatch
+):
+    monkeypatch.setattr(door, "QUERIES", door.Lane("queries", 1, 1, 1))
+    server = await start_server()
+    admin = server.admin
+    either = {**admin.headers, "Accept": "application/json, text/event-stream"}
+    body = {"query": "subscription { alertCounts { all } }"}
+    async with server.http.stream("POST", f"{server.url}/graphql", json=body, headers=either) as it:
+        assert it.headers["content-type"].startswith("text/event-stream")
+        assert await admin.alerts() == []
+    async with held_up(server) as begin:
+        await begin(admin.send(failure("a")))
+        assert is_busy(await admin.post("/graphql", json={"query": PAGE}, headers=either))
+
+
 async def test_an_export_that_is_not_read_gives_up_its_place(server, monkeypatch):
     monkeypatch.setattr(door, "STALLED_EXPORT_SECONDS", 0.01)
 

@@ -31,8 +31,8 @@ class Turn:
             self._turns = MUTATIONS
 
     async def __aenter__(self) -> None:
+        CALLER.set(self._caller if self._turns else None)
         if self._turns:
-            CALLER.set(self._caller)
             await self._turns.take(self._caller, self._cost)
 
     async def __aexit__(self, *_: object) -> None:
