@@ -81,7 +81,4 @@ async def test_old_garbage_is_collected_however_little_is_allocated(monkeypatch)
 @pytest.mark.heavy
 @pytest.mark.timeout(1_200)
 async def test_all_is_refused_past_its_limit_and_served_at_ten_times_its_usual_size():
-    async with limits.capped_server() as server:
-        for trial in (*limits.PAST_THE_LIMITS, *limits.at_ten_times()):
-            outcome = await limits.attempt(server, trial)
-            assert outcome.is_as_due, (trial.name, outcome.reply)
+    assert await limits.measure()

@@ -3,6 +3,7 @@
 The server runs under a cap on memory, and each request under a cap on time.
 """
 
+import asyncio
 import gzip
 import io
 import resource
@@ -11,6 +12,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ import aiohttp
 from msgspec.json import encode
 
 from benchmarks.estate import SOURCES, entity_list, oddrn, run, table
+from benchmarks.faults.crowds import CROWDS
 from benchmarks.server import ADMIN_TOKEN, Server, headers, started
 
 MEMORY_CAP_MB = 1_536
@@ -35,14 +38,6 @@ class Trial(NamedTuple):
     status: int = 200
     words: str = ""
     is_gzip: bool = False
-
-
-class Outcome(NamedTuple):
-    is_as_due: bool
-    reply: str
-    cpu_seconds: float
-    # By which the process's resident memory rose at its peak.
-    megabytes: float
 
 
 def _document(text: str, **variables: object) -> Callable[[], bytes]:
@@ -102,7 +97,7 @@ PAST_THE_LIMITS = [
     Trial("Metadata nested 640 deep", _ENTITIES, lambda: _nested(640), 400, "64"),
     Trial("A body nested 1,000,000 deep", _ENTITIES, lambda: _nested(1_000_000), 400, "64"),
     Trial("A message of 60 MB", _ENTITIES, lambda: _failures("long", 1, "word " * 12 * _MB)),
-    Trial("An ODDRN of 10 MB", _ENTITIES, lambda: _failures("a" * 2 * _MB, 1), 400, "2,000"),
+    Trial("An ODDRN of 4 MB", _ENTITIES, lambda: _failures("a" * 2 * _MB, 1), 400, "2,000"),
     _refused("A document of 10 MB", _document("{ __typename }" + " " * 10 * _MB), "100,000"),
     _refused("A document of 40,000 tokens", _document("{" + " a" * 40_000 + "}"), "tokens"),
     _refused("One field 2,400 times", _document("{" + "viewer { id } " * 2_400 + "}"), "errors"),
@@ -147,7 +142,7 @@ def at_ten_times() -> Iterator[Trial]:
     for what, (usual, path, body) in _USUAL.items():
         words = '"rejected":0' if path == _ENTITIES else '{"data":{'
         for size in (usual, usual * 10):
-            yield Trial(f"{size:,} {what}", path, lambda b=body, n=size: b(n), 200, words)
+            yield Trial(f"{size:,} {what}", path, partial(body, size), 200, words)
 
 
 @asynccontextmanager
@@ -177,29 +172,25 @@ class Meter:
         return max(int(peak) / 1024 - self._megabytes, 0)
 
 
-async def attempt(server: Server, trial: Trial) -> Outcome:
+async def _is_answered_as_due(trial: Trial, server: Server) -> bool:
     sent = headers(ADMIN_TOKEN) | ({"Content-Encoding": "gzip"} if trial.is_gzip else {})
-    body, meter = aiohttp.BytesIOPayload(io.BytesIO(trial.body())), Meter(server)
-    async with server.http.post(
-        server.url + trial.path, data=body, headers=sent, timeout=TIME_CAP
-    ) as reply:
-        text = await reply.text()
-    is_as_due = reply.status == trial.status and trial.words in text
-    return Outcome(
-        is_as_due, f"{reply.status} {text[:200]}", meter.cpu_seconds(), meter.megabytes()
-    )
+    body = io.BytesIO(trial.body())
+    async with server.http.post(server.url + trial.path, data=body, headers=sent) as reply:
+        return reply.status == trial.status and trial.words in await reply.text()
 
 
 async def measure() -> bool:
     """Whether each got the reply that is due."""
     outcomes = []
-    for trials in (PAST_THE_LIMITS, at_ten_times()):
+    for trials, crowds in ((PAST_THE_LIMITS, CROWDS), (at_ten_times(), {})):
+        tries = {each.name: partial(_is_answered_as_due, each) for each in trials} | crowds
         async with capped_server() as server:
-            for trial in trials:
-                outcomes.append(outcome := await attempt(server, trial))
+            for name, attempt in tries.items():
+                meter = Meter(server)
+                outcomes.append(await asyncio.wait_for(attempt(server), TIME_CAP.total))
                 print(
-                    f"{trial.name:<48}{outcome.cpu_seconds:>8.3f} s of CPU"
-                    f"{outcome.megabytes:>+8.0f} MB  {'' if outcome.is_as_due else outcome.reply}",
+                    f"{name:<48}{meter.cpu_seconds():>8.3f} s of CPU{meter.megabytes():>+8.0f} MB"
+                    f"{'' if outcomes[-1] else '  NOT THE REPLY THAT IS DUE'}",
                     flush=True,
                 )
-    return all(each.is_as_due for each in outcomes)
+    return all(outcomes)

@@ -2,8 +2,8 @@
 
 import asyncio
 import random
-from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any, NamedTuple
 
 import aiohttp
@@ -45,13 +45,19 @@ async def fresh_list(server: Server, wanted: Json) -> tuple[dict[str, Json], str
     return {each["id"]: each for page in pages for each in page["nodes"]}, pages[0]["eventCursor"]
 
 
-async def over_a_socket(server: Server, operation: Json) -> AsyncGenerator[Json]:
+@asynccontextmanager
+async def connected(server: Server) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
     url = f"{server.url}/graphql"
     async with server.http.ws_connect(
         url, protocols=["graphql-transport-ws"], max_msg_size=0
     ) as socket:
         await socket.send_json({"type": "connection_init", "payload": headers(ADMIN_TOKEN)})
         await socket.receive()
+        yield socket
+
+
+async def over_a_socket(server: Server, operation: Json) -> AsyncGenerator[Json]:
+    async with connected(server) as socket:
         await socket.send_json({"type": "subscribe", "id": "1", "payload": operation})
         async for frame in socket:
             message = msgspec.json.decode(frame.data) if frame.type is frame.type.TEXT else {}
