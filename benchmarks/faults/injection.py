@@ -50,7 +50,8 @@ async def _stall(receiver: Receiver, seconds: float) -> None:
 
 
 async def _refuse(receiver: Receiver, seconds: float) -> None:
-    receiver.is_refusing = True
+    """At least one message, though none may come in this time."""
+    receiver.is_refusing = receiver.refuses_the_next = True
     await asyncio.sleep(seconds)
     receiver.is_refusing = False
 

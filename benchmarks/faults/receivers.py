@@ -32,7 +32,7 @@ class Receiver:
         self.attempts: list[Attempt] = []
         # Answered with a 200 while the sender was still waiting.
         self.taken: list[Attempt] = []
-        self.is_refusing = False
+        self.is_refusing = self.refuses_the_next = False
         self.is_answering = asyncio.Event()
         self.is_answering.set()
 
@@ -46,7 +46,8 @@ class Receiver:
         self.attempts.append(attempt)
         await self.is_answering.wait()
         await asyncio.sleep(_REPLY_SECONDS)
-        if self.is_refusing or request.transport is None:
+        if self.is_refusing or self.refuses_the_next or request.transport is None:
+            self.refuses_the_next = False
             return web.Response(status=503)
         self.taken.append(attempt)
         return web.Response()
