@@ -1,44 +1,25 @@
 import argparse
 import gc
 import resource
-import shutil
-import tempfile
 from pathlib import Path
 
 import platformdirs
 import uvloop
 
-from benchmarks import console, delivery, estate, fanout, formats, monitors, reads, rules, writes
+from benchmarks import console, formats, monitors, rules
+from benchmarks.cache import KeptEstate, copied
+from benchmarks.race import running as race
+from benchmarks.race.rows import GROUPS
+from benchmarks.race.track import Track
 from benchmarks.server import started
 from benchmarks.simulator import incidents, storm
 from benchmarks.timing import report
 
-PARTS = {
-    "reads": reads.measure,
-    "writes": writes.measure,
-    "formats": formats.measure,
-    "fanout": fanout.measure,
-    "delivery": delivery.measure,
-    "monitors": monitors.measure,
-    "console": console.measure,
-}
-_CHOICES = f"any of {', '.join(PARTS)} (by default all), `incidents [SEED...]`, `storm` or `rules`"
-_IDLE_SECONDS = 10
-# Longer than the pause between roll-ups, whose backlog would otherwise run beside each part.
-_ROLL_UP_GAP_SECONDS = 20
-
-
-async def _built(folder: Path, scale: float, seed: int) -> list[str]:
-    """Builds the estate unless the folder has it, and returns its users' tokens."""
-    tokens = folder / "tokens.txt"
-    if not tokens.exists():
-        print(f"Building the estate in {folder}", flush=True)
-        shutil.rmtree(folder, ignore_errors=True)
-        async with started(folder) as server:
-            built = await estate.build(server, estate.Estate(scale, seed))
-            await server.until_quiet(_ROLL_UP_GAP_SECONDS)
-            tokens.write_text("\n".join(built))
-    return tokens.read_text().split()
+PARTS = {"formats": formats.measure, "monitors": monitors.measure, "console": console.measure}
+_CHOICES = (
+    f"rows of the race (by default all): {', '.join(GROUPS)}; or any of {', '.join(PARTS)}; "
+    "or one of `incidents [SEED...]`, storm, rules"
+)
 
 
 async def main(options: argparse.Namespace) -> None:
@@ -50,38 +31,30 @@ async def main(options: argparse.Namespace) -> None:
             await rules.measure()
         case ["storm"]:
             await storm.measure(options.seed)
+        case rows if {*GROUPS} >= {*rows}:
+            track = Track(_estate(options), options.seconds, options.hold)
+            if not await race.measure(track, rows, options.alone):
+                raise SystemExit(1)
         case parts if PARTS.keys() >= {*parts}:
             await _measure_parts(options)
         case _:
             parser.error(f"give {_CHOICES}")
 
 
+def _estate(options: argparse.Namespace) -> KeptEstate:
+    return KeptEstate(options.cache.resolve(), options.scale, options.seed)
+
+
 async def _measure_parts(options: argparse.Namespace) -> None:
-    kept = options.cache / f"estate-{options.scale}-{options.seed}"
-    tokens = await _built(kept, options.scale, options.seed)
-    for number, part in enumerate(options.parts or PARTS):
-        # Each part gets the estate as it was built.
-        with tempfile.TemporaryDirectory() as scratch:
-            async with started(Path(shutil.copytree(kept, Path(scratch) / "data"))) as server:
-                await server.until_quiet()
-                if number == 0:
-                    counts = await server.query(
-                        """{ entities { totalCount } all: alerts { totalCount }
-                        open: alerts(filter: {statuses: [OPEN]}) { totalCount } }"""
-                    )
-                    print(
-                        ", ".join(
-                            f"{name}: {each['totalCount']:,}" for name, each in counts.items()
-                        )
-                    )
-                    report("Start, with the embedded Postgres", server.seconds_to_start, "s")
-                    report("Idle", await server.load(_IDLE_SECONDS), "% of a core")
-                    report("Memory at rest", server.megabytes(), "MB")
-                await PARTS[part](server, tokens, options.seconds)
-                report(f"Memory after {part}", server.megabytes(), "MB")
+    estate = _estate(options)
+    for part in options.parts:
+        async with copied(await estate.ready()) as folder, started(folder) as server:
+            await server.until_quiet()
+            await PARTS[part](server, estate.tokens, options.seconds)
+            report(f"Memory after {part}", server.megabytes(), "MB")
 
 
-parser = argparse.ArgumentParser("scripts/bench", description="Times Tocsin on a seeded estate.")
+parser = argparse.ArgumentParser("scripts/bench", description="Times Tocsin, beside its peers.")
 parser.add_argument("parts", nargs="*", help=_CHOICES)
 parser.add_argument("--scale", type=float, default=1.0, help="1 is 1,000,000 alerts")
 parser.add_argument("--seed", type=int, default=1)
@@ -90,12 +63,18 @@ parser.add_argument(
     "--cache",
     type=Path,
     default=platformdirs.user_cache_path("tocsin-benchmarks"),
-    help="where built estates are kept",
+    help="where built estates and installed peers are kept",
 )
+raced = parser.add_argument_group("the race")
+raced.add_argument("--quick", action="store_true", help="a tenth of the estate, and short loads")
+raced.add_argument("--hold", type=float, default=60.0, help="seconds that a write rate must hold")
+raced.add_argument("--alone", action="store_true", help="leave out the peers and the limits")
 simulated = parser.add_argument_group("incidents")
 simulated.add_argument("--jobs", type=int, default=incidents.JOBS)
 simulated.add_argument("--step", type=int, default=incidents.STEP_MINUTES, help="in minutes")
 simulated.add_argument("--verbose", action="store_true", help="explain each miss")
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 gc.set_threshold(100_000, 50, 100)
+if parser.parse_intermixed_args().quick:
+    parser.set_defaults(scale=0.1, seconds=2.0, hold=5.0)
 uvloop.run(main(parser.parse_intermixed_args()))

@@ -7,10 +7,9 @@ import time
 
 from playwright.async_api import Browser, Page, async_playwright
 
-from benchmarks.estate import entity_list
+from benchmarks.estate import entity_list, failure
 from benchmarks.server import Server
 from benchmarks.timing import milliseconds, report
-from benchmarks.writes import failure
 
 _LAYOUTS = {"by incident": "/alerts", "flat": "/alerts?layout=flat"}
 _VISITS, _EVENTS_A_SECOND, _REQUESTS_A_SECOND = 5, 500, 10

@@ -8,7 +8,7 @@ import asyncio
 import random
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import msgspec
@@ -20,6 +20,7 @@ TEAMS, USERS, TAGS = 200, 1_000, 50
 # Too long ago for any job to be overdue, so that the estate is the same on any day.
 _START = datetime(2026, 10, 1, tzinfo=UTC)
 _REASONS = ["Connection reset by peer", "Out of memory", "Deadlock detected", "Permission denied"]
+_numbers = count()
 
 Item = dict[str, Any]
 
@@ -38,6 +39,16 @@ def run(job: str, status: str, at: datetime, is_test: bool = False, reason: str 
         "type": "JOB_RUN",
         f"{kind}_run": {job_key: job, "status": status, "status_reason": reason, **times},
     }
+
+
+def fresh() -> str:
+    """The name of an entity never seen before. It ends in `fresh_` and a number."""
+    return oddrn("fresh", next(_numbers))
+
+
+def failure(job: str | None = None) -> Item:
+    """By default of a new job, so it creates an entity and opens an alert."""
+    return run(job or fresh(), "FAILED", datetime.now(UTC), reason="Out of memory")
 
 
 def table(name: str, columns: int = 10) -> Item:

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,10 @@ class Server:
         pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1_024
+
     async def load(self, seconds: float) -> float:
         """The percentage of a core that it uses over that time."""
         before = self._cpu_seconds()
@@ -73,9 +77,12 @@ async def started(data_dir: Path) -> AsyncIterator[Server]:
     )
     try:
         assert process.stdout is not None
-        url = (await process.stdout.readline()).decode().split()[-1]
+        if not (greeting := await process.stdout.readline()):
+            raise RuntimeError("tocsin serve ended before it was ready")
+        url = greeting.decode().split()[-1]
         async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
             yield Server(url, process.pid, time.perf_counter() - began, http)
     finally:
-        process.terminate()
+        with suppress(ProcessLookupError):
+            process.terminate()
         await process.wait()

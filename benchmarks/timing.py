@@ -1,4 +1,5 @@
 import asyncio
+import math
 import statistics
 import time
 from collections.abc import Awaitable, Callable, Iterable
@@ -16,8 +17,12 @@ async def milliseconds(work: Work) -> float:
     return (time.perf_counter() - began) * 1_000
 
 
-async def median_ms(work: Work, times: int) -> float:
-    return statistics.median([await milliseconds(work) for _ in range(times)])
+async def median_ms(work: Work, times: int, seconds: float = math.inf) -> float:
+    """Stops early when the time runs out, though not before the third."""
+    taken, end = [], time.perf_counter() + seconds
+    while len(taken) < times and (len(taken) < 3 or time.perf_counter() < end):
+        taken.append(await milliseconds(work))
+    return statistics.median(taken)
 
 
 async def per_second(works: Iterable[Work], clients: int, seconds: float) -> float:

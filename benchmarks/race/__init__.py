@@ -1,0 +1,1 @@
+"""Tocsin and its peers on the same data, one at a time, and the table that compares them."""
