@@ -24,10 +24,9 @@ _ROWS = """
     SELECT alerts.id, version, type, status, severity, summary, opened_at AS "openedAt",
         last_occurred_at AS "lastOccurredAt", status_updated_at AS "statusUpdatedAt",
         occurrence_count AS "occurrenceCount", (
-            SELECT json_build_object('id', entities.id, 'name', entities.name, 'oddrn', oddrn,
-                'dataSource', json_build_object('id', data_source_id, 'name', data_sources.name))
-            FROM entities LEFT JOIN data_sources ON data_sources.id = data_source_id
-            WHERE entities.id = entity_id
+            SELECT json_build_object('id', id, 'name', name, 'oddrn', oddrn,
+                'dataSource', json_build_object('id', data_source_id, 'name', source))
+            FROM entities WHERE entities.id = entity_id
         ) AS entity FROM alerts
 """
 # One statement, so that each direction is walked once.

@@ -2,13 +2,13 @@
 
 import asyncio
 import socket
-import statistics
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from typing import Protocol
 
 import aiohttp
+import numpy
 
 from benchmarks.estate import fresh
 from benchmarks.load import Client, arriving
@@ -86,16 +86,17 @@ async def one_event(publisher: Publisher, count: int) -> Outcome:
 
 
 async def stream(publisher: Publisher, seconds: float) -> Outcome:
-    """A frame's age is that of its first event, counted from when its report was due to be sent."""
+    """Each event counts as old as its frame's first, from when that one's report was due."""
     due: dict[str, float] = {}
     ages: list[float] = []
+    sizes: list[int] = []
     received, total, is_done = [0] * USUAL, 0, asyncio.Event()
 
     def on_frame(number: int, frame: str) -> None:
         nonlocal total
         if (start := frame.find("/fresh_")) >= 0:
             ages.append(time.perf_counter() - due[frame[start + 1 : frame.index('"', start)]])
-            events = frame.count('"OPENED"')
+            sizes.append(events := frame.count('"OPENED"'))
             received[number] += events
             total += events
             if total >= USUAL * len(due):
@@ -112,7 +113,7 @@ async def stream(publisher: Publisher, seconds: float) -> Outcome:
             await asyncio.sleep(seconds)
         await asyncio.wait_for(is_done.wait(), 60)
     expect({*received} == {len(due)}, "Some subscriber missed an event, or had one twice")
-    return {"p99": statistics.quantiles(ages, n=100)[98] * 1_000}
+    return {"p99": float(numpy.quantile(ages, 0.99, method="inverted_cdf", weights=sizes)) * 1_000}
 
 
 async def raw_sends() -> Outcome:

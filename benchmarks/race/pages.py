@@ -13,7 +13,8 @@ from benchmarks.timing import Work, median_ms, per_second
 SIZE, DEPTH, REPORTS_A_SECOND = 50, 20, 50
 FIELDS = """id version type status severity summary openedAt lastOccurredAt statusUpdatedAt
   occurrenceCount"""
-_WARM_UP_SHARE = 0.3
+# Node needs some thousands of requests to compile its hot paths.
+_WARM_UP_SHARE = 0.5
 
 
 class Filter(NamedTuple):

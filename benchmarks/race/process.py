@@ -17,7 +17,8 @@ async def measure(tocsin: Tocsin, seconds: float) -> Outcome:
 
     async def list_one() -> None:
         words = (Path(sys.executable).with_name("tocsin"), "alerts", "list", "--limit", "1")
-        process = await asyncio.create_subprocess_exec(*words, env=env, stdout=subprocess.PIPE)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        process = await asyncio.create_subprocess_exec(*words, env=env, **pipes)
         printed, _ = await process.communicate()
         expect(process.returncode == 0 and b"alert_" in printed, f"It printed {printed[:300]}")
 

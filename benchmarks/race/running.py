@@ -1,9 +1,11 @@
 """Runs the rows that were asked for, and prints the table."""
 
+import asyncio
 import os
 import platform
 import re
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -56,6 +58,8 @@ async def measure(track: Track, groups: list[str], is_alone: bool) -> bool:
     wanted = {entry for rows in sections.values() for row in rows for entry in entries(row)}
     outcomes: dict[Entry, Outcome] = {}
     began, table = time.perf_counter(), Table(outcomes)
+    # As on Ctrl-C, the servers stop, their copies go, and what was measured is printed.
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)
     try:
         await run_heats(HEATS, track, wanted, outcomes)
     finally:

@@ -93,7 +93,9 @@ async def measure(tocsin: Tocsin, size: int, seconds: float) -> Outcome:
         began = time.perf_counter()
         for clients, patience in _TRIES[size]:
             rate, lag = await send_routed(tocsin, size, 10**9, clients, patience, seconds)
-            tries.append(f"{rate:,.0f}/s from {clients} clients, routed at most {lag:.2f} s behind")
+            tries.append(
+                f"{rate:,.0f}/s with {clients} in flight, routed at most {lag:.2f} s behind"
+            )
             if lag <= LONGEST_LAG_SECONDS:
                 break
         sent = next(calls) / (time.perf_counter() - began)
