@@ -18,6 +18,8 @@ ROOT = Path(__file__).resolve().parents[1]
 # Longer than the pause between roll-ups, whose backlog would otherwise run beside each part.
 _ROLL_UP_GAP_SECONDS = 20
 _FIRST_CLEAN_UP_SECONDS = 60
+# By then it has promoted the followers whose causes had ended, which is a burst of work.
+_PROMOTED_SECONDS = 3_600
 # Retention then begins to delete its resolved alerts.
 _OLDEST_SECONDS = 29 * 86_400
 
@@ -49,7 +51,7 @@ async def kept(folder: Path, version: str, make: Callable[[Path], Awaitable[obje
 
 
 async def _copy(folder: Path, to: Path) -> None:
-    await command("cp", "--archive", "--reflink=auto", folder, to)
+    await command("cp", "--archive", "--reflink=auto", f"{folder}/.", to)
     # Or the first commits would wait behind the copy's own writes.
     await command("sync", "--file-system", to)
 
@@ -85,6 +87,10 @@ class KeptEstate:
     def tokens(self) -> list[str]:
         return self._tokens.read_text().split()
 
+    @property
+    def _age(self) -> float:
+        return time.time() - self._tokens.stat().st_mtime
+
     async def built(self) -> Path:
         folder = self.folder("estate")
         if not self._tokens.exists():
@@ -94,7 +100,7 @@ class KeptEstate:
                 tokens = await estate.build(server, estate.Estate(self.scale, self.seed))
                 await server.until_quiet(_ROLL_UP_GAP_SECONDS)
                 self._tokens.write_text("\n".join(tokens))
-        if time.time() - self._tokens.stat().st_mtime > _OLDEST_SECONDS:
+        if self._age > _OLDEST_SECONDS:
             raise SystemExit(f"The estate has outlived its alerts' retention. Delete {folder}.")
         return folder
 
@@ -114,4 +120,5 @@ class KeptEstate:
                 await server.until_quiet()
 
         migrations = sorted((ROOT / "persistence" / "migrations" / "versions").glob("*.py"))
-        return await kept(self.folder("ready"), self.version + digest(*migrations), settle)
+        version = f"{self.version} {digest(*migrations)} {self._age > _PROMOTED_SECONDS}"
+        return await kept(self.folder("ready"), version, settle)

@@ -70,7 +70,8 @@ async def running(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            start_new_session=True,
+            # Not a session of its own, which Linux would give a share of the cores of its own.
+            preexec_fn=os.setpgrp,
         )
     try:
         with closing(Client(f"http://127.0.0.1:{port}")) as client:

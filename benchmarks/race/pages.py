@@ -46,9 +46,12 @@ class Lister(Protocol):
 
 
 def plainly(name: str, value: Any) -> Any:
-    """What contestants must agree on: they spell ids and times in their own ways."""
+    """What contestants must agree on. They spell ids and times in their own ways.
+
+    A version moves with the clock, when Tocsin promotes a follower whose cause has ended.
+    """
     if isinstance(value, dict):
-        return {key: plainly(key, each) for key, each in value.items()}
+        return {key: plainly(key, each) for key, each in value.items() if key != "version"}
     if isinstance(value, list):
         return [plainly(name, each) for each in value]
     if name == "id":
@@ -61,7 +64,9 @@ def check_page(page: Any, known: Any, is_first: bool, most_new: int) -> None:
     old = [each for each in page["nodes"] if "/fresh_" not in each["entity"]["oddrn"]]
     rows, new = known["nodes"], len(page["nodes"]) - len(old)
     expect(is_first or not new, "A later page has a new alert")
-    expect(page["nodes"][new:] == rows[: SIZE - new], "A page differs from its first reading")
+    got, wanted = page["nodes"][new:], rows[: SIZE - new]
+    is_same = got == wanted or plainly("", got) == plainly("", wanted)
+    expect(is_same, "A page differs from its first reading")
     if "totalCount" in page:
         grown = page["totalCount"] - known["totalCount"]
         # A count need not be from the page's own snapshot.

@@ -33,6 +33,9 @@ def _difference(ours: Any, theirs: Any) -> str:
     """The first place where they differ."""
     if isinstance(ours, list | tuple) and len(ours) == len(theirs):
         return next(_difference(a, b) for a, b in zip(ours, theirs, strict=True) if a != b)
+    if isinstance(ours, dict) and ours.keys() == theirs.keys():
+        name = next(name for name in ours if ours[name] != theirs[name])
+        return f"`{name}`: {_difference(ours[name], theirs[name])}"
     if isinstance(ours, list):
         return f"{len(ours)} items against {len(theirs)}"
     return f"{ours} against {theirs}"

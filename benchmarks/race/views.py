@@ -38,7 +38,7 @@ class Views:
         """New reports are of jobs without owner or lineage, so they change only `all`."""
         firsts: dict[tuple[int, str], Any] = {}
         for asked, reply in self._replies:
-            data = data_of(reply)
+            data = plainly("", data_of(reply))
             counts, rows = data["alertCounts"], data["alerts"]["nodes"]
             expect(counts.pop("all") >= max(counts.values()), "A view has more than all")
             expect(len(rows) == min(50, counts["downstream"]), "A page belies its count")
