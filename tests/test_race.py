@@ -35,6 +35,7 @@ def test_a_row_is_judged_against_the_best_peer():
 def test_no_target_is_met_by_a_void_figure_other_answers_or_a_failed_peer():
     ours, peer = {"it": 900.0, "answers": [(1, "a")]}, {"it": 1.0, "answers": [(1, "a")]}
     assert judged(RATE, 2, ours | {"void": "it lagged"}, peer, peer)[1] == "**missed**: it lagged"
+    assert judged(RATE, None, ours | {"void": "slow"}, peer, peer)[1] == "does not count: slow"
     assert judged(RATE, 2, ours, peer, peer | {"answers": [(1, "b")]}) == (
         "",
         "failed",

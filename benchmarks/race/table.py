@@ -92,10 +92,10 @@ class Table:
         ]
 
     def _result(self, row: Row, ours: float, ratio: float | None) -> str:
+        if row.unit == RATE and (void := self._outcome(row.ours).get("void")):
+            return f"**missed**: {void}" if row.times else f"does not count: {void}"
         if not (row.times or row.under):
             return ""
-        if void := self._outcome(row.ours).get("void"):
-            return f"**missed**: {void}"
         is_met = ratio >= row.times if row.times else ours < row.under
         return "met" if is_met else "**missed**"
 
