@@ -14,11 +14,12 @@ from benchmarks.race.track import Track
 from benchmarks.server import started
 from benchmarks.simulator import incidents, storm
 from benchmarks.timing import report
+from benchmarks.wide import running as wide
 
 PARTS = {"formats": formats.measure, "monitors": monitors.measure, "console": console.measure}
 _CHOICES = (
     f"rows of the race (by default all): {', '.join(GROUPS)}; or any of {', '.join(PARTS)}; "
-    "or one of `incidents [SEED...]`, storm, rules"
+    "or one of `incidents [SEED...]`, storm, rules, wide"
 )
 
 
@@ -29,6 +30,8 @@ async def main(options: argparse.Namespace) -> None:
             await incidents.measure(seeds, options.jobs, options.step, options.verbose)
         case ["rules"]:
             await rules.measure()
+        case ["wide"]:
+            await wide.measure(options.cache, options.verbose)
         case ["storm"]:
             await storm.measure(options.seed)
         case rows if {*GROUPS} >= {*rows}:

@@ -94,7 +94,7 @@ class AlertOrder(StrEnum):
 AlertKey = tuple[int, AlertType, str]
 
 
-class Alert(Value, frozen=True):
+class Alert(Value, frozen=True, omit_defaults=True):
     id: int
     version: int
     type: AlertType
@@ -139,7 +139,7 @@ def search_text(summary: str, entity_oddrn: str) -> str:
     return f"{summary} {entity_oddrn}".casefold()
 
 
-class RunDetails(Tagged, frozen=True):
+class RunDetails(Tagged, frozen=True, omit_defaults=True):
     run_name: str
     started_at: datetime | None
     ended_at: datetime | None
@@ -214,6 +214,8 @@ class Sighting(Value, frozen=True):
     # It had ended over a day before Tocsin heard of it.
     is_old: bool = False
     is_flapping: bool = False
+    # It is another failure than the last, although of the same alert.
+    is_news: bool = False
     # When the data may have gone bad at the earliest, where that is known to be before `at`.
     bad_since: datetime | None = None
 

@@ -14,6 +14,8 @@ MAX_LONG_TEXT = 131_072
 MAX_ODDRN_BYTES = 2_000
 MAX_LINK = 8_000
 
+EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _HTTP_LINK = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
 
@@ -22,7 +24,7 @@ def clean(text: str, limit: int) -> str:
     """Cut `text` to `limit` characters and replace those that Postgres refuses."""
     if len(text) > limit:
         text = text[: limit - 1] + "…"
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
 
 
 def clean_optional(text: str | None, limit: int = MAX_LONG_TEXT) -> str | None:

@@ -36,6 +36,9 @@ class User(Node, Actor):
     email: str | None = computed(access.email, "Null if unset, and to all but them and admins.")
     owners: list[Owner] = computed(access.owners, "The owners that they act for.")
     is_active: bool = plain("False when their tokens are refused.")
+    is_from_provider: bool = plain(
+        "Whether an identity provider signs them in and gives their role."
+    )
     has_password: bool | None = computed(access.has_password, "Null to all but them and admins.")
 
 
@@ -73,7 +76,7 @@ class Settings:
     is_base_url_fixed: bool = computed(
         access.is_base_url_fixed, "Whether TOCSIN_BASE_URL gives it."
     )
-    is_sending: bool = computed(access.is_sending, "False while TOCSIN_NOTIFICATIONS is off.")
+    is_sending: bool = computed(access.is_sending, "False while turned off, or after a restore.")
     can_send_mail: bool = computed(access.can_send_mail, "Whether TOCSIN_SMTP_URL names a relay.")
     resolves_anomalies: bool = plain(
         "Whether an anomaly's alert closes when its monitor says resolved. Off at first."

@@ -13,12 +13,14 @@ from schema.access import AccessMutations, AccessQueries
 from schema.activity import ActivityQueries, ActivitySubscriptions
 from schema.airflow_polls import AirflowPollMutations
 from schema.alert_operations import AlertMutations, AlertQueries, AlertSubscriptions
+from schema.audit import AuditQueries
 from schema.catalog_operations import CatalogMutations, CatalogQueries
 from schema.channel_operations import ChannelMutations, ChannelQueries
 from schema.common import Node
 from schema.deliveries import DeliveryMutations, DeliveryQueries
 from schema.environments import EnvironmentMutations, EnvironmentQueries
 from schema.execution.errors import MaskingSchema
+from schema.execution.inputs import prepare_inputs
 from schema.execution.preparation import Preparation
 from schema.execution.sharing import SharingExecutor
 from schema.fields import Info, about, resolved
@@ -29,6 +31,7 @@ from schema.ingestion import IngestionMutations, IngestionQueries
 from schema.insights import InsightQueries
 from schema.quality import QualityMutations
 from schema.recipients import RecipientMutations, RecipientQueries
+from schema.restoration import RestorationMutations, RestorationQueries
 from schema.rules import RuleMutations, RuleQueries
 from schema.suites import SuiteMutations
 
@@ -45,10 +48,12 @@ class Query(
     EnvironmentQueries,
     HaltQueries,
     AccessQueries,
+    AuditQueries,
     IngestionQueries,
     RecipientQueries,
     ChannelQueries,
     DeliveryQueries,
+    RestorationQueries,
 ):
     @resolved(Node | None, "Looks anything up by its id. Null if unknown or hidden.")
     @staticmethod
@@ -78,6 +83,7 @@ class Mutation(
     DeliveryMutations,
     QualityMutations,
     SuiteMutations,
+    RestorationMutations,
 ):
     pass
 
@@ -110,7 +116,7 @@ _INSTANT = strawberry.scalar(
 
 
 def build_schema(executor: Any = SharingExecutor) -> strawberry.Schema:
-    return MaskingSchema(
+    built = MaskingSchema(
         Query,
         Mutation,
         Subscription,
@@ -118,3 +124,5 @@ def build_schema(executor: Any = SharingExecutor) -> strawberry.Schema:
         execution_context_class=executor,
         config=StrawberryConfig(scalar_map={datetime: _INSTANT}),
     )
+    prepare_inputs(built._schema)
+    return built

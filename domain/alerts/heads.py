@@ -103,7 +103,9 @@ class Heads:
                     head.is_flapping or (head.is_held and not run.is_failure)
                 ):
                     tracking.settle(job.id, run.type, run.is_failure)
-                self._reconcile(fresh, StatusReason.RECOVERED, is_history)
+                tracking.note_head(run, leader)
+                is_news = run_rules.breaks_more(run, leader)
+                self._reconcile(fresh, StatusReason.RECOVERED, is_history, is_news)
                 self._note_result(job, run, leader)
         elif run.status is not leader.status:
             successor = run if run.is_decisive else await self._latest_decisive(head)
@@ -192,7 +194,7 @@ class Heads:
         head = self._heads.get((job_id, alert_type))
         leader = self._runs[job_id].get(head.run_key) if head else None
         if leader and leader.is_failure and leader.ran_at < at:
-            job, name = self._change.records.entities[job_id], f"{at:%Y-%m-%d %H:%M:%S}"
+            job, name = self._change.records.entities[job_id], f"{at:%Y-%m-%d %H:%M:%S} UTC"
             key, status = digest((alert_type, at)), RunStatus.SUCCESS
             report = RunReport("", job.oddrn, alert_type, key, name, status, None, at)
             await self.record(job, report, is_history=False)
@@ -230,7 +232,11 @@ class Heads:
                 self._keep(replace(head, settled_ids=tuple({*head.settled_ids, alert.entity_id})))
 
     def _reconcile(
-        self, head: Head, why_not_failing: StatusReason | None = None, is_history: bool = False
+        self,
+        head: Head,
+        why_not_failing: StatusReason | None = None,
+        is_history: bool = False,
+        is_news: bool = False,
     ) -> None:
         """The one place where alerts follow heads. `why_not_failing` comes with a new head.
 
@@ -267,7 +273,8 @@ class Heads:
                 if why_not_failing and not is_history:
                     ledger.note_held(seen)
             else:
-                ledger.observe(replace(seen, is_flapping=head.is_flapping), is_history)
+                seen = replace(seen, is_flapping=head.is_flapping, is_news=is_news)
+                ledger.observe(seen, is_history)
                 settled.add(target.id)
 
         for held in ledger.tracking.held(job.id, head.type) if head.is_held else ():

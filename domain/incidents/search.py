@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
+from functools import partial
+from heapq import heappop, heappush
 from itertools import tee
 from typing import NamedTuple
 
@@ -10,11 +12,13 @@ from pyroaring import AbstractBitMap, BitMap
 
 from domain.catalog.relations import Relations
 from domain.incidents import cause_rules
+from domain.incidents.cause_rules import Preference
+from domain.incidents.crowds import LEAST_CROWD, Crowd
 from domain.incidents.faults import Faults
 from domain.state.mirror import Mirror
 from domain.state.records import Records
 from model.alerts import AlertType
-from model.catalog import Direction
+from model.catalog import Direction, Entity
 from model.incidents import Fault, FoldReason
 from model.values import Ids
 
@@ -33,10 +37,6 @@ class Link(NamedTuple):
     cause: Fault
     reason: FoldReason
     distance: int
-
-
-def _order(link: Link) -> tuple[int, object]:
-    return link.distance + cause_rules.is_symptom(link.cause), cause_rules.preference(link.cause)
 
 
 class Search:
@@ -62,6 +62,13 @@ class Search:
         self._stops: dict[tuple[frozenset[int], date, str | None], Iterator[_Stop]] = {}
         self._index, self._drafted = mirror.index, draft.entities.drafted if draft else ()
         self._foreign: dict[str | None, BitMap] = {}
+        self._crowds: dict[int, Crowd] = {}
+        self._known_above: set[int] = set()
+
+    def begin_again(self, fault: Fault, budget: int) -> None:
+        """For one more fault, where none is relinked. It keeps what it has sorted."""
+        self._budget, self._stops = budget, {}
+        self._known_above = {each.id for each in self._faults.above(fault)}
 
     def faulted_since(self, day: date) -> BitMap:
         if day not in self._faulted:
@@ -95,31 +102,31 @@ class Search:
         added = self.added_edges[way].get(entity_id, ())
         return (*self._lineage.neighbours(entity_id, way), *added)
 
-    def _upstream(self, fault: Fault) -> Iterator[_Stop]:
+    def _upstream(self, fault: Fault, inputs: Ids) -> Iterator[_Stop]:
         """The entities with faults at each distance. Those with the same inputs share a walk."""
-        way = Direction.UPSTREAM
-        inputs = self.neighbours(fault.entity_id, way)
-        if not inputs:
-            return iter(())
         since = fault.good_at.date() if fault.good_at else date.min
         key = (frozenset(inputs), since, fault.environment)
         if key not in self._stops:
             faulted = self.faulted_since(since)
-            layers = enumerate(self.walk(way, inputs, self.foreign_to(fault)), 1)
+            layers = enumerate(self.walk(Direction.UPSTREAM, inputs, self.foreign_to(fault)), 1)
             self._stops[key] = ((n, found) for n, layer in layers if (found := layer & faulted))
         self._stops[key], stops = tee(self._stops[key])
         return stops
 
     def _on(self, entity_id: int) -> list[Fault]:
-        if entity_id not in self._in_order:
-            foldable = filter(cause_rules.is_foldable, self._faults.on(entity_id))
-            self._in_order[entity_id] = sorted(foldable, key=cause_rules.precedence)
-        return self._in_order[entity_id]
+        found = self._in_order.get(entity_id)
+        if found is None:
+            found = list(filter(cause_rules.is_foldable, self._faults.on(entity_id)))
+            if len(found) > 1:
+                found.sort(key=cause_rules.precedence)
+            self._in_order[entity_id] = found
+        return found
 
     def _is_beneath(self, cause: Fault, fault: Fault) -> bool:
         faults = self._faults
         return cause.id == fault.id or (
             faults.has_followers(fault.id)
+            and cause.id not in self._known_above
             and any(each.id == fault.id for each in faults.above(faults[cause.id]))
         )
 
@@ -162,17 +169,26 @@ class Search:
                     yield cause
                     break
 
-    def _of_children(self, fault: Fault) -> Iterator[Link]:
-        children = self.relations.members_of(self._entities[fault.entity_id])
+    def _of_members(self, fault: Fault, members: Iterable[Entity]) -> Iterator[Link]:
         failures = (
-            [f for f in self._faults.reported_by(child.id) if f.type in _FAILED_RUNS]
-            for child in children
+            [f for f in self._faults.reported_by(member.id) if f.type in _FAILED_RUNS]
+            for member in members
         )
-        found = sorted(self._firsts(failures, fault, 0), key=cause_rules.first_to_fail)
+        found = sorted(
+            self._firsts(failures, fault, 0), key=partial(cause_rules.first_to_fail, fault)
+        )
         return (Link(cause, FoldReason.FAILED_CHILD, 0) for cause in found)
 
+    def _beside(self, fault: Fault) -> Iterable[Fault]:
+        on = fault.entity_id
+        if on not in self._crowds:
+            if len(faults := self._in_order.get(on) or self._faults.on(on)) < LEAST_CROWD:
+                return self._on(on)
+            self._crowds[on] = Crowd(faults)
+        return self._crowds[on].candidates(fault)
+
     def _on_its_entity(self, fault: Fault) -> Iterator[Link]:
-        for cause in self._on(fault.entity_id):
+        for cause in self._beside(fault):
             if cause.id == fault.id:
                 return
             if cause_rules.is_same_kind(cause, fault):
@@ -183,24 +199,27 @@ class Search:
                 yield Link(cause, reason, 0)
 
     def links(self, fault: Fault) -> Iterator[Link]:
-        if fault.type is AlertType.FAILED_JOB:
-            yield from self._of_children(fault)
+        if fault.type is AlertType.FAILED_JOB and (
+            members := self.relations.members_of(self._entities[fault.entity_id])
+        ):
+            yield from self._of_members(fault, members)
         yield from self._on_its_entity(fault)
-        yield from self._of_upstream(fault)
+        if inputs := self.neighbours(fault.entity_id, Direction.UPSTREAM):
+            yield from self._of_upstream(fault, inputs)
 
-    def _of_upstream(self, fault: Fault) -> Iterator[Link]:
-        """A symptom on a dataset counts as one hop further, beside the jobs that write it."""
-        waiting: list[Link] = []
-        for distance, entity_ids in self._upstream(fault):
-            groups = (self._on(each) for each in entity_ids if each != fault.entity_id)
-            waiting += (
-                Link(cause, FoldReason.UPSTREAM, distance)
-                for cause in self._firsts(groups, fault, distance)
-            )
-            waiting.sort(key=_order)
-            while waiting and _order(waiting[0])[0] <= distance:
-                yield waiting.pop(0)
-        yield from waiting
+    def _of_upstream(self, fault: Fault, inputs: Ids) -> Iterator[Link]:
+        """One that counts as further than it is waits until the walk has come that far."""
+        waiting: list[tuple[int, Preference, int, Fault]] = []
+        for distance, entity_ids in self._upstream(fault, inputs):
+            groups = [self._on(each) for each in entity_ids if each != fault.entity_id]
+            for cause in self._firsts(groups, fault, distance):
+                counted = cause_rules.remoteness(cause, fault, distance)
+                heappush(waiting, (counted, cause_rules.preference(cause), distance, cause))
+            while waiting and waiting[0][0] <= distance:
+                *_, hops, cause = heappop(waiting)
+                yield Link(cause, FoldReason.UPSTREAM, hops)
+        for *_, hops, cause in sorted(waiting):
+            yield Link(cause, FoldReason.UPSTREAM, hops)
 
     def of_its_result(self, fault: Fault) -> Link | None:
         """One result raises an alert on each of its test's datasets. One that has a cause leads."""

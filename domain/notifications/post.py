@@ -16,7 +16,6 @@ from domain.notifications.vault import Vault
 from domain.state.store import Store
 from model.activity import RuleSource
 from model.channels import TARGET_TYPES, Channel
-from model.errors import CannotStart
 from model.messages import (
     Failure,
     MailTarget,
@@ -37,6 +36,11 @@ from persistence.outbox import Member
 
 logger = logging.getLogger("tocsin.dispatcher")
 
+HELD = (
+    "NOTHING IS BEING SENT: this Tocsin was restored from a backup. An admin can resume sending "
+    "in the console, or with `tocsin resume`."
+)
+
 
 class Post:
     def __init__(
@@ -46,20 +50,14 @@ class Post:
         vault: Vault,
         address: PublicAddress,
         installation: str,
-        is_sending: bool,
+        is_on: bool,
     ) -> None:
         self.outbound = outbound
         self.vault = vault
-        self.is_sending = is_sending
+        self.is_on = is_on
         self._store = store
         self.address = address
         self._installation = installation
-        for channel in store.mirror.records.channels:
-            if channel.sealed_target and self.target_of(channel) is None:
-                raise CannotStart(
-                    f"The channel {channel.name} was encrypted with another key. Set "
-                    "TOCSIN_SECRET_KEY to that key, or restore secret.key in the data folder."
-                )
 
     @classmethod
     async def open(
@@ -68,10 +66,20 @@ class Post:
         outbound: Outbound,
         vault: Vault,
         address: PublicAddress,
-        is_sending: bool,
+        is_on: bool,
     ) -> "Post":
         installation = await routing.installation(store.database.readers)
-        return cls(store, outbound, vault, address, installation, is_sending)
+        return cls(store, outbound, vault, address, installation, is_on)
+
+    @property
+    def why_silent(self) -> str | None:
+        if self._store.mirror.records.preferences.restored_at:
+            return HELD
+        return None if self.is_on else "Nothing is sent while TOCSIN_NOTIFICATIONS is off."
+
+    @property
+    def is_sending(self) -> bool:
+        return self.why_silent is None
 
     def target_of(self, channel: Channel) -> Any:
         """None for an email channel, a deleted one, and one sealed with another key."""
@@ -112,6 +120,7 @@ class Post:
             composing.without_hidden(each, audiences.sight_of(each.audience))
             for each in members
             if audiences.still_reaches(each.audience)
+            and not composing.is_of_a_hidden_source(each, audiences.sight_of(each.audience))
             and audiences.may_learn_of(
                 each.audience, entities.each(each.entity_ids), each.notice.kind.ends_an_alert
             )
