@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from api.config_files.routes import CONFIG_FILE_ROUTES
 from api.console import CONSOLE_ROUTES, not_found
+from api.door import Door
 from api.export import export_alerts
 from api.graphql import GraphQLEndpoint
 from api.ingestion.routes import ROUTES
@@ -54,6 +55,7 @@ def create_app(service: Service, settings: Settings) -> Starlette:
                 allow_headers=["*"],
             )
         )
+    middleware.append(Middleware(Door, service.store))
     app = Starlette(
         routes=[
             Route("/graphql", graphql),

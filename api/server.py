@@ -6,6 +6,7 @@ import logging
 import resource
 import signal
 import socket
+import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from datetime import timedelta
@@ -15,6 +16,8 @@ import uvicorn
 from starlette.applications import Starlette
 
 from api.app import create_app, create_worker_app
+from api.connections import LimitedHttp
+from api.garbage import collect_for_ever
 from api.observing import Observed
 from api.secret_key import vault_for
 from api.settings import Settings
@@ -130,6 +133,7 @@ async def serving(
     app = make_app(service, settings)
     config = uvicorn.Config(
         Observed(app),
+        http=LimitedHttp,
         lifespan="off",
         log_config=None,
         access_log=False,
@@ -156,6 +160,8 @@ def _tune_process() -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    # While a thread parses a large body, each callback of the event loop waits this long.
+    sys.setswitchinterval(0.0005)
 
 
 @contextmanager
@@ -175,9 +181,11 @@ async def _run_until_outdated(service: Service, *lines: str) -> None:
     gc.freeze()
     gc.set_threshold(50_000, 20, 50)
     gc.enable()
+    collecting = asyncio.create_task(collect_for_ever())
     try:
         raise await asyncio.shield(service.vitals.outdated)
     finally:
+        collecting.cancel()
         logger.info("Stopping")
 
 

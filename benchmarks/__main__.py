@@ -8,6 +8,7 @@ import uvloop
 
 from benchmarks import console, formats, monitors, rules
 from benchmarks.cache import KeptEstate, copied
+from benchmarks.faults import flaws, floods, limits, rig, soak
 from benchmarks.race import running as race
 from benchmarks.race.rows import GROUPS
 from benchmarks.race.track import Track
@@ -19,11 +20,11 @@ from benchmarks.wide import running as wide
 PARTS = {"formats": formats.measure, "monitors": monitors.measure, "console": console.measure}
 _CHOICES = (
     f"rows of the race (by default all): {', '.join(GROUPS)}; or any of {', '.join(PARTS)}; "
-    "or one of `incidents [SEED...]`, storm, rules, wide"
+    "or one of `incidents [SEED...]`, storm, rules, wide, faults, soak, limits, floods"
 )
 
 
-async def main(options: argparse.Namespace) -> None:
+async def main(options: argparse.Namespace) -> bool:
     match options.parts:
         case ["incidents", *seeds] if all(each.isdecimal() for each in seeds):
             seeds = [*map(int, seeds)] or [options.seed]
@@ -32,16 +33,24 @@ async def main(options: argparse.Namespace) -> None:
             await rules.measure()
         case ["wide"]:
             await wide.measure(options.cache, options.verbose)
+        case ["faults"]:
+            return await rig.measure(options.seed, options.faults, options.flaw, options.logs)
+        case ["soak"]:
+            return await soak.measure(options.seed, options.minutes, options.logs)
+        case ["limits"]:
+            return await limits.measure()
+        case ["floods"]:
+            return await floods.measure(options.seconds)
         case ["storm"]:
             await storm.measure(options.seed)
         case rows if {*GROUPS} >= {*rows}:
             track = Track(_estate(options), options.seconds, options.hold)
-            if not await race.measure(track, rows, options.alone):
-                raise SystemExit(1)
+            return await race.measure(track, rows, options.alone)
         case parts if PARTS.keys() >= {*parts}:
             await _measure_parts(options)
         case _:
             parser.error(f"give {_CHOICES}")
+    return True
 
 
 def _estate(options: argparse.Namespace) -> KeptEstate:
@@ -76,8 +85,13 @@ simulated = parser.add_argument_group("incidents")
 simulated.add_argument("--jobs", type=int, default=incidents.JOBS)
 simulated.add_argument("--step", type=int, default=incidents.STEP_MINUTES, help="in minutes")
 simulated.add_argument("--verbose", action="store_true", help="explain each miss")
+faulty = parser.add_argument_group("faults and soak")
+faulty.add_argument("--faults", type=int, default=200, help="how many to cause")
+faulty.add_argument("--flaw", choices=flaws.FLAWS, help="break an invariant on purpose")
+faulty.add_argument("--minutes", type=float, default=20, help="how long the soak lasts")
+faulty.add_argument("--logs", type=Path, help="a folder in which to keep the processes' logs")
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 gc.set_threshold(100_000, 50, 100)
 if parser.parse_intermixed_args().quick:
     parser.set_defaults(scale=0.1, seconds=2.0, hold=5.0)
-uvloop.run(main(parser.parse_intermixed_args()))
+raise SystemExit(0 if uvloop.run(main(parser.parse_intermixed_args())) else 1)

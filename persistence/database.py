@@ -12,6 +12,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from model.errors import Unavailable
+from model.turns import CALLER, Places, Turns
 from persistence.connections import Endpoint, create_engine
 from persistence.direct_reads import Disconnected, fetch_value
 
@@ -98,13 +99,32 @@ class Pool:
                 await connection.close()
 
 
+class SharedPool(Pool):
+    """One caller's statements get at most half of it."""
+
+    def __init__(self, endpoint: Endpoint, size: int, statement_seconds: int) -> None:
+        super().__init__(endpoint, size, statement_seconds)
+        self._turns = Turns("statements", Places(size, size // 2), 10, Places(20_000, 5_000))
+
+    async def scalar(
+        self, statement: TextClause, parameters: Mapping[str, Any] | None = None
+    ) -> Any:
+        if (caller := CALLER.get()) is None:
+            return await super().scalar(statement, parameters)
+        await self._turns.take(caller)
+        try:
+            return await super().scalar(statement, parameters)
+        finally:
+            self._turns.give_back(caller)
+
+
 class Database:
     """Requests, the log's reader, the writer and the loops each have a pool of their own."""
 
     def __init__(self, endpoint: Endpoint, wake_url: str | None = None) -> None:
         # LISTEN needs a session, which a pooler does not keep.
         self.wake_url = wake_url or (None if endpoint.is_pooled else endpoint.dsn)
-        self.readers = Pool(endpoint, 8, 10)
+        self.readers = SharedPool(endpoint, 8, 10)
         self.log_reader = Pool(endpoint, 1, 30)
         self._writer = create_engine(endpoint, 1, 60, _INDEXES_ONLY)
         self._loops = create_engine(endpoint, 4, 60, _INDEXES_ONLY)

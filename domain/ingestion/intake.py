@@ -17,8 +17,8 @@ from domain.catalog.unifying import merge_named_together
 from domain.ingestion.outcomes import net
 from domain.ingestion.slices import MOST_PROBLEMS_LISTED, SLICE_WEIGHT, Slice, cut, is_quick_to_cut
 from domain.ingestion.storing import store_slices
-from domain.operations import metrics
 from domain.ingestion.threads import in_a_thread
+from domain.operations import metrics
 from domain.quality.source_health import record_refusal
 from domain.state.records import Records
 from domain.state.store import Store

@@ -1,9 +1,9 @@
 """All that comes before an operation runs. It is one extension, since each costs every frame."""
 
 from collections.abc import AsyncIterator, Iterator
-from functools import lru_cache
 
 import strawberry
+from cachetools import LRUCache, cached
 from graphql import (
     DocumentNode,
     GraphQLError,
@@ -18,6 +18,7 @@ from strawberry.schema.schema import validate_document
 
 from model.errors import Invalid, LimitExceeded
 from schema.execution.limits import MAX_DEPTH, check_limits
+from schema.execution.turns import Turn
 
 MAX_DOCUMENT_CHARACTERS = 100_000
 MAX_DOCUMENT_TOKENS = 10_000
@@ -32,7 +33,8 @@ def _refused(reason: GraphQLError | str) -> _Checked:
     return parse("{ __typename }"), [reason]
 
 
-@lru_cache(maxsize=256)
+# By characters, each of which takes up to 150 bytes once parsed.
+@cached(LRUCache(512_000, lambda checked: max(2_000, checked[0].loc.end)))
 def _checked(schema: GraphQLSchema, text: str) -> _Checked:
     try:
         document = parse(text, max_tokens=MAX_DOCUMENT_TOKENS)
@@ -71,10 +73,13 @@ class Preparation(SchemaExtension):
 
     async def on_execute(self) -> AsyncIterator[None]:
         request = self.execution_context
-        document = request.graphql_document
+        document, cost, operation = request.graphql_document, 0, None
         if document and (operation := get_operation_ast(document, request.operation_name)):
             if operation.operation is OperationType.SUBSCRIPTION and not request.context.can_stream:
                 raise Invalid("A subscription needs a WebSocket, or `Accept: text/event-stream`.")
-            check_limits(request.schema._schema, document, operation, request.variables or {})
-        request.context = await request.context.begin_operation()
-        yield
+            cost = check_limits(
+                request.schema._schema, document, operation, request.variables or {}
+            )
+        async with Turn(request.context.secret, operation, cost):
+            request.context = await request.context.begin_operation()
+            yield
