@@ -4,12 +4,14 @@ import asyncio
 import logging
 import socket
 import ssl
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from ipaddress import ip_address
+from time import monotonic
+from typing import NamedTuple
 
 import httpcore
 import httpx
@@ -23,6 +25,7 @@ from model.values import Value
 CONNECT_SECONDS = 6
 FETCH_SECONDS = 30
 MAX_REPLY_BYTES = 65_536
+_KEPT_SECONDS = 30
 
 # At DEBUG it logs hosts and reply headers, and a redirect's Location repeats the secret URL.
 logging.getLogger("httpcore").setLevel(logging.INFO)
@@ -71,11 +74,16 @@ class _GuardedDialler(httpcore.AsyncNetworkBackend):
 
 class _Transport(httpx.AsyncHTTPTransport):
     def __init__(self, dialler: _GuardedDialler, tls: ssl.SSLContext | None) -> None:
-        # httpx has no argument for a network backend. The pool has no cap, so that a slow
-        # destination cannot keep others waiting for a connection.
+        # httpx has no argument for a network backend.
         self._pool = httpcore.AsyncConnectionPool(
-            ssl_context=tls, max_connections=None, keepalive_expiry=30, network_backend=dialler
+            ssl_context=tls, keepalive_expiry=_KEPT_SECONDS, network_backend=dialler
         )
+
+
+class _Idle(NamedTuple):
+    origin: tuple[str, str, int | None]
+    transport: _Transport
+    since: float
 
 
 class Http:
@@ -84,7 +92,7 @@ class Http:
     def __init__(self, guard: Guard, tls: ssl.SSLContext | None) -> None:
         self._guard = guard
         self._tls = tls
-        self._transports: dict[str, _Transport] = {}
+        self._idle: list[_Idle] = []
         # A look-up cannot be cancelled, so stuck ones would fill the loop's few shared threads.
         self._lookups = ThreadPoolExecutor(64, "lookup")
 
@@ -106,8 +114,7 @@ class Http:
             credentials = httpx.BasicAuth(request.url.username, request.url.password)
             request = next(credentials.auth_flow(request))
         try:
-            response = await self._transport(request.url.scheme).handle_async_request(request)
-            async with aclosing(response):
+            async with self._response_to(request) as response:
                 return Reply(
                     response.status_code,
                     await _start_of(response),
@@ -123,28 +130,38 @@ class Http:
     async def fetch(self, request: httpx.Request, most_bytes: int, whom: str) -> Fetched | NotSent:
         """For a reply that counts only if it is whole."""
         try:
-            async with asyncio.timeout(FETCH_SECONDS):
-                response = await self._transport(request.url.scheme).handle_async_request(request)
-                async with aclosing(response):
-                    body = await _whole_of(response, most_bytes)
+            async with asyncio.timeout(FETCH_SECONDS), self._response_to(request) as response:
+                body = await _whole_of(response, most_bytes)
             return Fetched(response.status_code, body, _date_of(response))
         except (httpx.TimeoutException, TimeoutError):
             return NotSent(Failure.TIMED_OUT, f"There was no answer from {whom} in time.")
         except (httpx.TransportError, OSError) as error:
             return broken_connection(error, whom)
 
-    def _transport(self, scheme: str) -> _Transport:
-        if scheme not in self._transports:
-            is_plain = scheme == "http"
-            tls = None if is_plain else self._tls or httpx.create_ssl_context()
-            self._transports[scheme] = _Transport(
-                _GuardedDialler(self._guard, self._lookups, is_plain), tls
-            )
-        return self._transports[scheme]
+    @asynccontextmanager
+    async def _response_to(self, request: httpx.Request) -> AsyncIterator[httpx.Response]:
+        """Each has a pool to itself, as httpcore's cost grows with the square of a pool's size."""
+        while self._idle and self._idle[0].since < monotonic() - _KEPT_SECONDS:
+            await self._idle.pop(0).transport.aclose()
+        origin = (request.url.scheme, request.url.host, request.url.port)
+        places = [place for place, each in enumerate(self._idle) if each.origin == origin]
+        transport = self._idle.pop(places[-1]).transport if places else self._new(origin[0])
+        try:
+            async with aclosing(await transport.handle_async_request(request)) as response:
+                yield response
+        finally:
+            self._idle.append(_Idle(origin, transport, monotonic()))
+
+    def _new(self, scheme: str) -> _Transport:
+        is_plain = scheme == "http"
+        if not is_plain:
+            self._tls = self._tls or httpx.create_ssl_context()
+        dialler = _GuardedDialler(self._guard, self._lookups, is_plain)
+        return _Transport(dialler, None if is_plain else self._tls)
 
     async def close(self) -> None:
-        for transport in self._transports.values():
-            await transport.aclose()
+        while self._idle:
+            await self._idle.pop().transport.aclose()
         self._lookups.shutdown(wait=False, cancel_futures=True)
 
 

@@ -38,6 +38,16 @@ async def find_endpoint(dsn: str) -> Endpoint:
         await connection.close()
 
 
+def _wanted(statement_seconds: int, settings: Mapping[str, str] | None) -> dict[str, str]:
+    return {**_SETTINGS, "statement_timeout": f"{statement_seconds}s", **(settings or {})}
+
+
+def setting_up(statement_seconds: int, settings: Mapping[str, str] | None) -> str:
+    """Behind a pooler, each transaction begins with this."""
+    wanted = _wanted(statement_seconds, settings).items()
+    return "SELECT " + ", ".join(f"set_config('{name}', '{to}', true)" for name, to in wanted)
+
+
 def create_engine(
     endpoint: Endpoint,
     size: int,
@@ -46,7 +56,7 @@ def create_engine(
     **options: Any,
 ) -> AsyncEngine:
     """With no `statement_seconds`, a statement may take any time."""
-    wanted = {**_SETTINGS, "statement_timeout": f"{statement_seconds}s", **(settings or {})}
+    wanted = _wanted(statement_seconds, settings)
 
     async def connect() -> Any:
         return await asyncpg.connect(
@@ -68,10 +78,9 @@ def create_engine(
         **options,
     )
     if endpoint.is_pooled:
-        calls = ", ".join(f"set_config('{name}', '{to}', true)" for name, to in wanted.items())
 
         @event.listens_for(engine.sync_engine, "begin")
         def set_for_this_transaction(connection: Connection) -> None:
-            connection.exec_driver_sql(f"SELECT {calls}")
+            connection.exec_driver_sql(setting_up(statement_seconds, settings))
 
     return engine

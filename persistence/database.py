@@ -2,19 +2,19 @@
 
 import logging
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from typing import Any, Protocol
 
 import asyncpg
 from sqlalchemy import TextClause
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from model.errors import Unavailable
 from model.turns import CALLER, Places, Turns
-from persistence.connections import Endpoint, create_engine
-from persistence.direct_reads import Disconnected, fetch_value
+from persistence.connections import Endpoint, create_engine, setting_up
+from persistence.statements import Borrowed
 
 logger = logging.getLogger("tocsin.database")
 
@@ -44,7 +44,9 @@ def _translating_faults() -> Iterator[None]:
         yield
     except (DBAPIError, asyncpg.PostgresError, PoolTimeout, OSError) as error:
         cause = getattr(error, "orig", error)
-        is_disconnect = getattr(error, "connection_invalidated", False)
+        is_disconnect = isinstance(error, ConnectionResetError) or getattr(
+            error, "connection_invalidated", False
+        )
         if not (
             is_disconnect
             or isinstance(error, PoolTimeout | OSError)
@@ -55,48 +57,53 @@ def _translating_faults() -> Iterator[None]:
         raise DatabaseUnavailable(is_disconnect) from error
 
 
-@asynccontextmanager
-async def _transaction(engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
-    with _translating_faults():
-        async with engine.begin() as connection:
-            yield connection
-
-
 class Pool:
-    """Runs single reads, each in a snapshot of its own."""
-
-    def __init__(self, endpoint: Endpoint, size: int, statement_seconds: int) -> None:
-        self._is_pooled = endpoint.is_pooled
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        size: int,
+        statement_seconds: int,
+        settings: Mapping[str, str] | None = None,
+    ) -> None:
         self.engine = create_engine(
-            endpoint,
-            size,
-            statement_seconds,
-            # Behind a pooler, only a transaction can have a timeout and a time zone.
-            isolation_level="READ COMMITTED" if endpoint.is_pooled else "AUTOCOMMIT",
-            pool_reset_on_return=None,
+            endpoint, size, statement_seconds, settings, pool_reset_on_return=None
         )
+        self._is_pooled = endpoint.is_pooled
+        self._begin = "BEGIN"
+        if endpoint.is_pooled:
+            self._begin += f"; {setting_up(statement_seconds, settings)}"
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Sql]:
+        with _translating_faults(), await Borrowed.of(self.engine) as connection:
+            await connection.command(self._begin)
+            try:
+                yield connection
+            except Exception:
+                if connection.is_open:
+                    await connection.command("ROLLBACK")
+                raise
+            await connection.command("COMMIT")
 
     async def scalar(
         self, statement: TextClause, parameters: Mapping[str, Any] | None = None
     ) -> Any:
+        """A single read, in a snapshot of its own."""
         try:
             return await self._scalar(statement, parameters)
         except DatabaseUnavailable as fault:
-            # The first use of a pool after Postgres restarts finds it dead, and renews it.
+            # Some connections are found dead only by using them.
             if not fault.is_disconnect:
                 raise
             return await self._scalar(statement, parameters)
 
     async def _scalar(self, statement: TextClause, parameters: Mapping[str, Any] | None) -> Any:
-        with _translating_faults():
-            if not self._is_pooled:
-                with suppress(Disconnected):
-                    return await fetch_value(self.engine, statement, parameters or {})
-            connection = await self.engine.connect()
-            try:
-                return await connection.scalar(statement, parameters)
-            finally:
-                await connection.close()
+        if self._is_pooled:
+            # Behind a pooler, only a transaction can have a timeout and a time zone.
+            async with self.transaction() as transaction:
+                return await transaction.scalar(statement, parameters)
+        with _translating_faults(), await Borrowed.of(self.engine) as connection:
+            return await connection.scalar(statement, parameters)
 
 
 class SharedPool(Pool):
@@ -126,28 +133,29 @@ class Database:
         self.wake_url = wake_url or (None if endpoint.is_pooled else endpoint.dsn)
         self.readers = SharedPool(endpoint, 8, 10)
         self.log_reader = Pool(endpoint, 1, 30)
-        self._writer = create_engine(endpoint, 1, 60, _INDEXES_ONLY)
-        self._loops = create_engine(endpoint, 4, 60, _INDEXES_ONLY)
+        self._writer = Pool(endpoint, 1, 60, _INDEXES_ONLY)
+        self._loops = Pool(endpoint, 4, 60, _INDEXES_ONLY)
         self._loader = create_engine(
             endpoint, 1, 300, {"work_mem": "64MB"}, isolation_level="REPEATABLE READ"
         )
 
-    def transaction(self) -> AbstractAsyncContextManager[AsyncConnection]:
-        return _transaction(self._writer)
+    def transaction(self) -> AbstractAsyncContextManager[Sql]:
+        return self._writer.transaction()
 
-    def loop_transaction(self) -> AbstractAsyncContextManager[AsyncConnection]:
+    def loop_transaction(self) -> AbstractAsyncContextManager[Sql]:
         """For routing and delivery, which write no events and so need not wait for the log."""
-        return _transaction(self._loops)
+        return self._loops.transaction()
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[AsyncConnection]:
         """Several reads that see the same instant."""
         try:
-            async with _transaction(self._loader) as connection:
-                yield connection
+            with _translating_faults():
+                async with self._loader.begin() as connection:
+                    yield connection
         finally:
             await self._loader.dispose()
 
     async def close(self) -> None:
-        for engine in (self.readers.engine, self.log_reader.engine, self._writer, self._loops):
-            await engine.dispose()
+        for pool in (self.readers, self.log_reader, self._writer, self._loops):
+            await pool.engine.dispose()

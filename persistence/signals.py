@@ -23,7 +23,7 @@ _UNHEARD_PROBES = 3
 _RETRY_SECONDS = 1.0
 _CLOSING_SECONDS = 1.0
 # Commits that follow each other more closely than this share a signal.
-_SPACING_SECONDS = 0.005
+_SPACING_SECONDS = 0.02
 
 
 def _backend_for(url: str) -> BroadcastBackend:
