@@ -62,10 +62,12 @@ async def _walk(sql: Sql, criteria: Criteria, wanted: Slice, steps: int | None) 
     condition, parameters = bounded(replace(criteria, statuses=None), wanted.last_id)
     is_later, newest_first, slicing = _ordered(wanted)
     if steps is None:
-        kept, most, condition = condition, ":limit", "true"
+        kept, condition = condition, "true"
     else:
-        kept, most = as_sql(_on_its_index(criteria, wanted.order))[0], ":steps"
-        parameters["steps"] = steps
+        kept = as_sql(_on_its_index(criteria, wanted.order))[0]
+    # A literal lets Postgres keep one plan, where planning takes longer than the walk. It is a
+    # power of two, so that there are few statements.
+    most = 1 << ((steps or wanted.limit) - 1).bit_length()
     walks = " UNION ALL ".join(
         f"(SELECT {ALERT_COLUMNS}, search_text FROM alerts "
         f"WHERE status = '{status}' AND {kept} AND {is_later} {newest_first} LIMIT {most})"
