@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--heavy", action="store_true", help="also run the tests of slow programs")
+    parser.addoption("--heavy", action="store_true", help="also run the slow tests")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,7 +1,7 @@
 """The one use case behind every inbound format."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from domain.access.session import producer_token
 from domain.alerts import tries
@@ -15,6 +15,7 @@ from domain.catalog.sources import is_anothers, may_describe
 from domain.impact.columns import statement_of
 from domain.ingestion.catalog_events import CatalogEvents
 from domain.ingestion.confining import confine
+from domain.ingestion.names import described_names, names_in, patched_names
 from domain.ingestion.outcomes import outcomes_of
 from domain.ingestion.repeats import Repeats
 from domain.ingestion.slices import Slice
@@ -28,31 +29,9 @@ from model.environments import labelled, split_environment
 from model.errors import Invalid
 from model.events import Remarked
 from model.reports import CatalogEvent, IngestionProblem, Problem, SourceReport
-from model.shapes import Patch
 from model.text import MAX_NAME, clean
 from model.values import digest
 from persistence import column_lineage, problems, shapes
-
-
-def _described_names(part: Slice) -> Iterator[str]:
-    """Those whose entities are checked, or read from the database, before they are stored."""
-    yield from (shape.oddrn for shape, _ in part.shapes)
-    yield from _patched_names(part)
-    yield from (anomaly.entity_oddrn for anomaly in part.anomalies)
-    yield from (each.oddrn for each in part.column_lineage)
-    yield from (each.oddrn for each in part.metrics)
-    yield from (run.job_oddrn for run, _ in part.runs)
-
-
-def _names_in(patch: Patch) -> tuple[str, ...]:
-    return (patch.shape.oddrn, *patch.aliases, *filter(None, [patch.former_name]))
-
-
-def _patched_names(part: Slice) -> Iterator[str]:
-    yield from (name for patch in part.patches for name in _names_in(patch))
-    yield from (deletion.oddrn for deletion in part.deletions)
-    if event := part.catalog_event:
-        yield from (name for patch in event.background for name in _names_in(patch))
 
 
 class _Storing:
@@ -68,7 +47,7 @@ class _Storing:
 
     def _recognise(self, part: Slice) -> None:
         self._change.environment = part.environment
-        for name in _described_names(part):
+        for name in described_names(part):
             recognise(self._change, name)
 
     async def load(self, tokens: Sequence[Token], slices: Sequence[Slice]) -> None:
@@ -98,7 +77,7 @@ class _Storing:
         await self._declarations.load_measured(each for part in slices for each in part.metrics)
         jobs = {run.job_oddrn for part in slices for run, _ in part.runs if run.is_partial}
         jobs.update(p.shape.oddrn for part in slices for p in part.patches if p.read or p.written)
-        named = (name for part in slices for name in _patched_names(part))
+        named = (name for part in slices for name in patched_names(part))
         await self._patching.load((*named, *jobs), jobs)
         await self._repeats.load(slices)
 
@@ -141,7 +120,7 @@ class _Storing:
     ) -> None:
         """All of it, or none."""
         if not all(
-            self._may_describe(token, event.place, *_names_in(each)) for each in event.background
+            self._may_describe(token, event.place, *names_in(each)) for each in event.background
         ):
             return
         if refused := sources.register(self._change, token, part.sources):
@@ -195,7 +174,7 @@ class _Storing:
         declared, whole_ids = [], set()
         for patch in part.patches:
             is_test = bool(patch.shape.datasets)
-            if self._may_describe(token, patch.place, *_names_in(patch), is_test=is_test):
+            if self._may_describe(token, patch.place, *names_in(patch), is_test=is_test):
                 declared.append(self._patching.apply(source_id, patch))
                 if patch.shape.fields_by:
                     whole_ids.add(declared[-1][0].id)
