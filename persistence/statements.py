@@ -32,7 +32,10 @@ class Borrowed:
     async def of(cls, engine: AsyncEngine) -> Self:
         """Those that Postgres has closed, as in a restart, are replaced."""
         while True:
-            borrowed = cls(await engine.raw_connection())
+            try:
+                borrowed = cls(await engine.raw_connection())
+            except engine.dialect.loaded_dbapi.Error as error:
+                raise ConnectionError(str(error)) from error
             if borrowed.is_open:
                 return borrowed
             borrowed.__exit__()
