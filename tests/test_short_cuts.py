@@ -23,7 +23,7 @@ from domain.catalog import browsing
 from model.catalog import Entity
 from model.errors import Invalid
 from resolvers.context import Connection
-from schema.execution import errors
+from schema.execution import errors, limits
 from schema.root import build_schema
 from tests.harness import ALERT
 from tests.odd import anomaly, check, job, result, run, table
@@ -76,6 +76,7 @@ async def test_the_short_cut_gives_what_stock_execution_gives(
     monkeypatch.setattr(Entity, "name", property(name))
     monkeypatch.setattr(browsing, "_by_name", lambda entity: (entity.oddrn, entity.id))
     monkeypatch.setattr(errors.logger, "disabled", True)
+    monkeypatch.setattr(limits, "MAX_ALIASES", 1_000)
     stock, dice, with_errors = (
         build_schema(StrawberryGraphQLCoreExecutionContext),
         random.Random(1),
