@@ -25,10 +25,6 @@ class Traffic:
     def opening_ratio(self) -> float:
         return self.openings / max(1, self.opening_messages)
 
-    @property
-    def overall_ratio(self) -> float:
-        return (self.openings + self.endings) / max(1, len(self.messages))
-
 
 def of_all(alerts: Mapping[str, Stored], messages: Sequence[Sequence[Notice]]) -> Traffic:
     return Traffic(len(alerts), sum(each.has_ended for each in alerts.values()), messages)
