@@ -67,7 +67,7 @@ async def test_aliases_variables_and_frames_count_against_an_operation(admin):
 
 
 async def test_old_garbage_is_collected_however_little_is_allocated(monkeypatch):
-    monkeypatch.setattr(garbage, "LEAST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(garbage, "LEAST_PAUSE_SECONDS", 0.01)
     cycle, is_gone = asyncio.Event(), asyncio.Event()
     cycle.itself = cycle
     weakref.finalize(cycle, is_gone.set)
