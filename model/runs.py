@@ -1,6 +1,6 @@
 """The stored state from which alerts are decided."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from model.alerts import AlertType, AnomalyDetails, Attempt, RunStatus
 from model.checks import Measurement
@@ -33,10 +33,6 @@ class Run(Value, frozen=True, omit_defaults=True):
     @property
     def is_failure(self) -> bool:
         return self.status is RunStatus.FAILED
-
-    @property
-    def duration(self) -> timedelta | None:
-        return self.ended_at - self.started_at if self.started_at and self.ended_at else None
 
     @property
     def is_decisive(self) -> bool:

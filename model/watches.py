@@ -1,6 +1,6 @@
 """Watching jobs for unusual durations and for being overdue."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from model.alerts import DurationDetails
 from model.runs import Run
@@ -44,10 +44,6 @@ class Success(Value, frozen=True):
     started_at: datetime | None
     ended_at: datetime | None
     ran_at: datetime
-
-    @property
-    def duration(self) -> timedelta | None:
-        return self.ended_at - self.started_at if self.started_at and self.ended_at else None
 
 
 class JobHistory(Value, frozen=True):

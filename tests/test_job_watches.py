@@ -73,6 +73,7 @@ async def test_a_slow_run_warns_once_and_a_usual_one_recovers(notifying, admin):
         ([*[1] * 5, 1.9], False),
         ([5, 15, 5, 15, 5, 15, 25], False),
         ([55, *[10] * 20, 14], True),
+        ([*[10] * 5, 12.998], False),
     ],
     ids=[
         "3 spreads up",
@@ -82,6 +83,7 @@ async def test_a_slow_run_warns_once_and_a_usual_one_recovers(notifying, admin):
         "under a minute",
         "wide",
         "only 20",
+        "3 spreads only once rounded",
     ],
 )
 async def test_what_is_an_unusual_duration(admin, minutes, is_unusual):

@@ -27,12 +27,11 @@ async def behind_each(sight: Sight, alerts: Sequence[Alert]) -> list[PipelineRun
     sql, behind = sight.store.database.readers, {}
     for found in await pipeline_runs.last_writes(sql, wanted, timing_rules.BASELINE_RUNS):
         if job := sight.only(mirror.records.entities[found.run.job_id]):
-            comparison = timing_rules.compared(found.run.duration, found.earlier)
             limit = (
                 watching(mirror, job).deviations
                 or mirror.records.preferences.duration_deviations
                 or DEFAULT_DEVIATIONS
             )
-            is_unusual = comparison is not None and timing_rules.is_unusual(comparison, limit)
-            behind[found.id] = PipelineRun(found.run, comparison, is_unusual)
+            comparison = timing_rules.compared(found.run, found.earlier, limit)
+            behind[found.id] = PipelineRun(found.run, *comparison)
     return [behind.get(alert.id) for alert in alerts]

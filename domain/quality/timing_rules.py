@@ -4,11 +4,13 @@ import statistics
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice, pairwise
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
 from model.alerts import DurationDetails
+from model.runs import Run
 from model.watches import JobHistory, JobWatch, Success
 
 BASELINE_RUNS = 20
@@ -23,28 +25,35 @@ _LEAST_SPAN = timedelta(days=8)
 _CRON_GAPS_COMPARED = 7
 
 
-def compared(duration: timedelta | None, earlier: Sequence[Success]) -> DurationDetails | None:
-    """None while there is too little to judge by."""
-    baseline = [each.duration.total_seconds() for each in earlier if each.duration is not None]
-    if duration is None or len(baseline) < _FEWEST_RUNS:
-        return None
-    seconds, mean = duration.total_seconds(), statistics.fmean(baseline)
+class Comparison(NamedTuple):
+    details: DurationDetails | None = None
+    is_unusual: bool = False
+
+
+def _duration(run: Run | Success) -> timedelta | None:
+    return run.ended_at - run.started_at if run.started_at and run.ended_at else None
+
+
+def compared(run: Run | Success, earlier: Sequence[Success], deviations: float) -> Comparison:
+    """Without details while there is too little to judge by."""
+    took = _duration(run)
+    baseline = [each.total_seconds() for each in map(_duration, earlier) if each is not None]
+    if took is None or len(baseline) < _FEWEST_RUNS:
+        return Comparison()
+    seconds, mean = took.total_seconds(), statistics.fmean(baseline)
     # A job that has always taken no time has no spread at all.
     spread = max(statistics.stdev(baseline), _LEAST_SPREAD * mean, 1)
-    away = abs(seconds - mean) / spread
-    return DurationDetails(round(seconds, 2), round(mean, 2), round(away, 2))
-
-
-def is_unusual(found: DurationDetails, deviations: float) -> bool:
-    difference = abs(found.seconds - found.usual_seconds)
-    return found.deviations >= deviations and difference >= _LEAST_DIFFERENCE_SECONDS
+    difference = abs(seconds - mean)
+    return Comparison(
+        DurationDetails(round(seconds, 2), round(mean, 2), round(difference / spread, 2)),
+        difference >= max(deviations * spread, _LEAST_DIFFERENCE_SECONDS),
+    )
 
 
 def unusual_duration(history: JobHistory, deviations: float) -> DurationDetails | None:
     """The latest success against those before it. None if it is usual, or cannot be judged."""
-    latest, *earlier = history.latest
-    found = compared(latest.duration, earlier)
-    return found if found and is_unusual(found, deviations) else None
+    found = compared(history.latest[0], history.latest[1:], deviations)
+    return found.details if found.is_unusual else None
 
 
 def cron_times(watch: JobWatch, after: datetime) -> list[datetime]:
@@ -65,7 +74,7 @@ def deadline(history: JobHistory, watch: JobWatch, margin_percent: float) -> dat
         shortest_gap = min(
             (later - sooner for sooner, later in pairwise(times)), default=timedelta()
         )
-        usual_duration = (last.duration if last else None) or timedelta()
+        usual_duration = (_duration(last) if last else None) or timedelta()
         return times[0] + usual_duration + margin * shortest_gap if times else None
     if (
         last
