@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from api.secret_key import secret_key
+from api.secret_key import key_file, secret_key
 from api.server import database_for, service_for
 from api.settings import Settings
 from domain.access.audit import on_the_server
@@ -21,10 +21,6 @@ def _contents(manifest: Manifest) -> str:
     return f"{manifest.rows_in('entities'):,} entities and {manifest.rows_in('alerts'):,} alerts"
 
 
-def _key_file(settings: Settings) -> Path:
-    return settings.data_dir.expanduser() / "secret.key"
-
-
 def _require_a_database(settings: Settings) -> None:
     """Starting the embedded Postgres would make an empty one."""
     folder = settings.data_dir.expanduser()
@@ -34,8 +30,8 @@ def _require_a_database(settings: Settings) -> None:
 
 async def back_up(settings: Settings, path: Path, is_with_key: bool) -> None:
     _require_a_database(settings)
-    if is_with_key and not (settings.secret_key or _key_file(settings).exists()):
-        raise Invalid(f"There is no key in TOCSIN_SECRET_KEY or at {_key_file(settings)}.")
+    if is_with_key and not (settings.secret_key or key_file(settings).exists()):
+        raise Invalid(f"There is no key in TOCSIN_SECRET_KEY or at {key_file(settings)}.")
     with archive.writing(path) as file:
         async with database_for(settings) as dsn:
             manifest = await backup.save(dsn, file, utc_now())
@@ -44,7 +40,7 @@ async def back_up(settings: Settings, path: Path, is_with_key: bool) -> None:
     if is_with_key:
         print("It holds the secret key, so whoever reads it has every channel's credentials.")
     else:
-        place = "TOCSIN_SECRET_KEY" if settings.secret_key else _key_file(settings)
+        place = "TOCSIN_SECRET_KEY" if settings.secret_key else key_file(settings)
         print(f"It cannot be used without the secret key. Keep a copy of {place} too.")
 
 
@@ -55,13 +51,13 @@ async def _audit(store: Store) -> None:
 
 async def _check_key(settings: Settings, store: Store, saved_key: str | None) -> None:
     """As a start would. A key that is made for the trial is not left in the real one's way."""
-    has_key = settings.secret_key or _key_file(settings).exists()
+    has_key = settings.secret_key or key_file(settings).exists()
     secret_key(settings, saved_key)
     try:
         await service_for(store, settings, None)
     except CannotStart as refusal:
         if not has_key:
-            _key_file(settings).unlink(missing_ok=True)
+            key_file(settings).unlink(missing_ok=True)
         raise CannotStart(
             f"The restore is complete, but Tocsin cannot start yet. {refusal.message}"
         ) from None

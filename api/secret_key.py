@@ -2,6 +2,7 @@ import os
 import secrets
 import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 from api.settings import Settings
 from domain.notifications.vault import Vault
@@ -13,12 +14,16 @@ def vault_for(settings: Settings) -> Vault:
     return Vault(secret_key(settings), fallback.get_secret_value() if fallback else None)
 
 
+def key_file(settings: Settings) -> Path:
+    return settings.data_dir.expanduser() / "secret.key"
+
+
 def secret_key(settings: Settings, if_none: str | None = None) -> str:
     """TOCSIN_SECRET_KEY, or else a key that is made once and kept in the data folder."""
     if settings.secret_key:
         return settings.secret_key.get_secret_value()
-    folder = settings.data_dir.expanduser()
-    path = folder / "secret.key"
+    path = key_file(settings)
+    folder = path.parent
     try:
         if not path.exists():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
